@@ -1,0 +1,1 @@
+"""Recipes for machine-translation papers, run as shell commands for real toolkits."""

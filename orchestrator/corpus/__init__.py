@@ -1,0 +1,1 @@
+"""Streaming operations on aligned text. Nothing here knows of recipes or steps."""

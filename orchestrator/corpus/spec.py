@@ -1,0 +1,37 @@
+"""What to read: the plain description of a corpus that `orch corpus read` takes as JSON."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Format = Literal["lines", "tsv", "bars", "jsonl", "tmx", "sgml", "xml", "tags", "keyed"]
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class File(Spec):
+    path: str
+    member: list[str] = []  # a name or glob inside the archive; several for an archive in an archive
+    format: Format | None = None  # None: told from the name of the member, or else of the file
+    encoding: str = "utf-8"
+    columns: list[str | None] = []  # the language of each column; None for a column to pass over
+    field: str | None = None  # JSON Lines: the field with the text, dotted if nested
+    key: str | None = None  # JSON Lines: the field that aligns the files of a part
+    where: dict[str, str] = {}  # JSON Lines: keep the records with these values
+    sha256: str | None = None  # the content that was planned for
+
+
+class Part(Spec):
+    """Aligned sentences from one place. Exactly one of the first four fields is set."""
+
+    file: File | None = None  # all languages in one file
+    files: dict[str, File] = {}  # one file for each language
+    join: list["Part"] = []  # the rows of the first whose `on` side occurs in the others, with their sides
+    phrases: int | None = None  # this many generated lines
+    on: str | None = None
+    seed: int = 1
+    every: int = 1  # take each n-th row,
+    offset: int = 0  # after passing over this many
+    undecodable: Literal["stop", "drop"] = "stop"

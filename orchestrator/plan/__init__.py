@@ -1,0 +1,1 @@
+"""From a recipe to a graph of steps with rendered scripts. Nothing here runs one."""

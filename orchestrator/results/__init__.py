@@ -1,0 +1,1 @@
+"""Scores, significance, tables and the report."""

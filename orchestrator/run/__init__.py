@@ -1,0 +1,1 @@
+"""Work directories, executors and toolkit environments."""

@@ -1,0 +1,1 @@
+"""The built-in recipes: one YAML file for each paper."""

@@ -1,0 +1,1 @@
+"""The built-in toolkits: one folder of shell templates each."""
