@@ -1,0 +1,56 @@
+"""Files of lines, where only LF ends a line."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.messages import UserError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+BLOCK = 1 << 20
+
+
+def count(path: Path) -> int:
+    """The number of lines, a last one without LF included."""
+    total, last = 0, b"\n"
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            total, last = total + block.count(b"\n"), block[-1:]
+    return total + (last != b"\n")
+
+
+def read(path: Path) -> Iterator[str]:
+    """Each line, without its LF."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                yield line.removesuffix(b"\n").decode()
+            except UnicodeDecodeError:
+                raise UserError(f"{path}, line {number}, is not UTF-8.") from None
+
+
+def unequal(paths: Sequence[Path]) -> UserError:
+    """The complaint about files that should be aligned and are not."""
+    counts = ", ".join(f"{path} has {count(path):,}" for path in paths)
+    return UserError(f"Aligned files must have the same number of lines, but {counts}.")
+
+
+def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
+    """The lines of several files, side by side."""
+    for row in zip_longest(*map(read, paths)):
+        if None in row:
+            raise unequal(paths)
+        yield row
+
+
+def choose(total: int, wanted: int, seed: int) -> "NDArray[np.bool_]":
+    """A mask that picks `wanted` of `total` lines at random, or all if there are no more."""
+    import numpy as np
+
+    mask = np.arange(total) < wanted
+    np.random.default_rng(seed).shuffle(mask)
+    return mask
