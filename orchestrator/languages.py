@@ -10,9 +10,9 @@ CODE = re.compile(
     r"([A-Za-z]{2,3})(?:[-_]([A-Za-z]{4}))?(?:[-_]([A-Za-z]{2}|\d{3}))?(?:[-_][A-Za-z0-9]{1,8})*"
 )
 
-# Moses has abbreviation lists for these, and keeps their words whole.
+# Moses has abbreviation lists for these, and sacremoses keeps their words whole (unlike Catalan or Irish).
 MOSES = {
-    "Latn": {"ca", "cs", "de", "en", "es", "et", "fi", "fr", "ga", "hu", "is", "it"}
+    "Latn": {"cs", "de", "en", "es", "et", "fi", "fr", "hu", "is", "it"}
     | {"lt", "lv", "nl", "pl", "pt", "ro", "sk", "sl", "sv"},
     "Cyrl": {"ru"},
     "Grek": {"el"},

@@ -1,3 +1,142 @@
+"""`orch corpus` commands between tokens and a model."""
+
+import re
+import sys
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+temperature_option = click.option(
+    "--temperature",
+    type=click.FloatRange(min=0, min_open=True),
+    default=1.0,
+    help="1 keeps the corpora's proportions; inf repeats each to the size of the largest.",
+)
+cap_option = click.option("--cap", type=POSITIVE, help="Take no more lines than this from any corpus.")
+length_option = click.option("--max-length", type=POSITIVE, required=True, help="In pieces, tags included.")
+position_option = click.option("--tag-position", type=click.Choice(["start", "both"]), required=True)
+
+
+@click.command("count-words")
+@click.option("--output", type=FILE, required=True)
+@temperature_option
+@cap_option
+@click.argument("files", type=FILE, nargs=-1, required=True)
+def count_words(output: Path, temperature: float, cap: int | None, files: tuple[Path, ...]) -> None:
+    """Count the words of a mixture of files, to learn subwords from."""
+    from orchestrator.corpus import subwords
+    from orchestrator.corpus.sizes import Sampling
+
+    subwords.count_words(files, Sampling(temperature, cap), output)
+
+
+@click.command()
+@click.option("--output", type=FILE, required=True)
+@click.option("--counts", type=FILE, required=True, help="From count-words; its characters are added.")
+@click.option("--tag", "tags", multiple=True)
+@click.option("--continued", "forms", multiple=True, help="Another form for each character, such as '{}@@'.")
+def vocabulary(output: Path, counts: Path, tags: tuple[str, ...], forms: tuple[str, ...]) -> None:
+    """Write a model's vocabulary: tags, the pieces on stdin, and characters."""
+    from orchestrator.corpus import filters, subwords
+    from orchestrator.files import write_text
+
+    entries = subwords.vocabulary(tags, filters.read(sys.stdin.buffer), counts, forms)
+    write_text(output, "".join(f"{entry}\n" for entry in entries))
+
+
+@click.command()
+@click.option("--vocabulary", type=FILE, required=True)
+@click.option("--by-word", is_flag=True, help="Send each distinct word to COMMAND once, not whole lines.")
+@click.option("--max-length", type=POSITIVE, help="Count the lines with more pieces than this.")
+@click.option("--report", type=FILE, help="Write the counts here, as JSON.")
+@click.argument("command", nargs=-1, required=True)
+def segment(
+    vocabulary: Path, by_word: bool, max_length: int | None, report: Path | None, command: tuple[str, ...]
+) -> None:
+    """Cut tokens into subwords with COMMAND, stdin to stdout."""
+    from orchestrator.corpus import lines, subwords
+    from orchestrator.files import write_json
+
+    tally = subwords.segment(command, by_word, frozenset(lines.read(vocabulary)), max_length)
+    if report:
+        write_json(report, tally)
+
+
+@click.command()
+@click.option("--output", type=FOLDER, required=True)
+@click.option("--seed", type=click.IntRange(min=0), required=True)
+@length_option
+@position_option
+@temperature_option
+@cap_option
+@click.option("--shuffle/--no-shuffle", default=True)
+@click.option(
+    "--part",
+    "parts",
+    type=(str, str, FILE, FILE),
+    multiple=True,
+    required=True,
+    metavar="LABEL TAGS SOURCE TARGET",
+)
+def mix(
+    output: Path,
+    seed: int,
+    max_length: int,
+    tag_position: str,
+    temperature: float,
+    cap: int | None,
+    shuffle: bool,
+    parts: tuple[tuple[str, str, Path, Path], ...],
+) -> None:
+    """Tag, oversample and shuffle segmented corpora into one."""
+    from orchestrator.corpus.mix import Part, mix
+    from orchestrator.corpus.sizes import Sampling
+    from orchestrator.corpus.tags import Tags
+
+    tagged = [Part(label, Tags.parse(tags, tag_position), *sides) for label, tags, *sides in parts]
+    mix(tagged, output, max_length, Sampling(temperature, cap), seed, shuffle)
+
+
+def _shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", value)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise click.BadParameter(f"'{value}' is not K/N with K from 1 to N.")
+    return int(match[1]) - 1, int(match[2])
+
+
+@click.command()
+@click.option("--output", type=FOLDER, required=True)
+@length_option
+@position_option
+@click.option("--shard", default="1/1", callback=_shard, metavar="K/N", help="Take the K-th of N shares.")
+@click.option("--job", "jobs", type=(str, FILE), multiple=True, required=True, metavar="TAG FILE")
+def feed(
+    output: Path,
+    max_length: int,
+    tag_position: str,
+    shard: tuple[int, int],
+    jobs: tuple[tuple[str, Path], ...],
+) -> None:
+    """Write a decoder's input, source.txt: split, tagged, sorted, without repeats."""
+    from orchestrator.corpus.feed import Job, feed
+    from orchestrator.corpus.tags import Tags
+
+    feed([Job(Tags.parse(tags, tag_position), path) for tags, path in jobs], output, max_length, *shard)
+
+
+@click.command()
+@click.option("--job", type=click.IntRange(min=0), required=True, help="Which of feed's jobs, from 0.")
+@click.option("--drop-unfinished", is_flag=True, help="Leave a line empty if the decoder hit its limit.")
+@click.argument("folders", type=FOLDER, nargs=-1, required=True)
+def collect(job: int, drop_unfinished: bool, folders: tuple[Path, ...]) -> None:
+    """Print one job's translations from the target.txt of every shard."""
+    from orchestrator.corpus.feed import collect
+
+    collect(folders, job, drop_unfinished)
+
+
+COMMANDS: list[click.Command] = [count_words, vocabulary, segment, mix, feed, collect]

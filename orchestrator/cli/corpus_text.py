@@ -1,3 +1,80 @@
+"""`orch corpus` commands between raw text and tokens."""
+
+import sys
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+language_option = click.option("--lang", required=True, help="The text's language code.")
+tokenizer_option = click.option("--tokenizer", type=click.Choice(["moses", "mecab", "jieba", "icu", "none"]))
+
+
+def _tokenizer_name(tokenizer: str | None, command: str | None) -> str:
+    if bool(tokenizer) == bool(command):
+        raise click.UsageError("Give either --tokenizer or --command.")
+    return tokenizer or "none"
+
+
+@click.command()
+@language_option
+@tokenizer_option
+@click.option("--command", help="Your own tokenizer: a shell command that prints a line for each it reads.")
+def tokenize(lang: str, tokenizer: str | None, command: str | None) -> None:
+    """Turn text into escaped tokens, stdin to stdout."""
+    from orchestrator.corpus import tokenizers
+    from orchestrator.languages import Language
+
+    tokenizers.tokenize(Language.parse(lang), _tokenizer_name(tokenizer, command), command)
+
+
+@click.command()
+@language_option
+@tokenizer_option
+@click.option("--command", help="Your own detokenizer: a shell command that prints a line for each it reads.")
+@click.option("--truecaser", type=FILE, help="Put back the capitals that this model took away.")
+def detokenize(lang: str, tokenizer: str | None, command: str | None, truecaser: Path | None) -> None:
+    """Turn tokens back into text, stdin to stdout."""
+    from orchestrator.corpus import tokenizers
+    from orchestrator.corpus.truecase import Truecaser
+    from orchestrator.languages import Language
+
+    model = Truecaser.load(truecaser) if truecaser else None
+    tokenizers.detokenize(Language.parse(lang), _tokenizer_name(tokenizer, command), command, model)
+
+
+@click.command("learn-truecaser")
+@click.option("--output", type=FILE, required=True)
+@click.argument("files", type=FILE, nargs=-1, required=True)
+def learn_truecaser(output: Path, files: tuple[Path, ...]) -> None:
+    """Learn each word's usual case from tokenized files."""
+    from orchestrator.corpus.truecase import learn
+
+    learn(files).save(output)
+
+
+@click.command()
+@click.option("--model", type=FILE, required=True)
+def truecase(model: Path) -> None:
+    """Give each sentence's first word its usual case, stdin to stdout."""
+    from orchestrator.corpus.filters import rewrite
+    from orchestrator.corpus.truecase import Truecaser
+
+    truecaser = Truecaser.load(model)
+    rewrite(lambda lines: list(map(truecaser.truecase, lines)))
+
+
+@click.command("round-trip")
+@language_option
+@click.option("--metric", required=True, help="The sacreBLEU tokenizer that will score this language.")
+@click.option("--reference", type=FILE, required=True)
+def round_trip(lang: str, metric: str, reference: Path) -> None:
+    """Check that stdin, a reference after preparation and back, is still that reference."""
+    from orchestrator.corpus.filters import read
+    from orchestrator.corpus.round_trip import check
+
+    check(lang, metric, reference, read(sys.stdin.buffer))
+
+
+COMMANDS: list[click.Command] = [tokenize, detokenize, learn_truecaser, truecase, round_trip]

@@ -1,0 +1,133 @@
+"""A decoder's input, made from the files to translate, and its output put back in their order.
+
+A *part* is a tagged line, or a stretch of one that is too long. Distinct parts are ranked by length
+and dealt out to the shards in turn, so rank r is line r // shards of shard r % shards.
+"""
+
+import re
+import sys
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from orchestrator import files
+from orchestrator.corpus import filters, lines, mapped
+from orchestrator.corpus.mapped import Framed, MappedFile, Numbers
+from orchestrator.corpus.splitting import CONTINUED, split
+from orchestrator.corpus.tags import Tags
+from orchestrator.messages import UserError, note
+
+DIGEST = 12  # bytes: two of a billion parts share a digest with a chance of 1 in 10^11
+CONTROL = re.compile(r"<\S+>")
+
+
+@dataclass(frozen=True)
+class Job:
+    tags: Tags
+    path: Path
+
+
+def feed(jobs: Sequence[Job], output: Path, max_length: int, shard: int, shards: int) -> None:
+    """Write source.txt for one shard (from 0), and beside it what `collect` needs."""
+    output.mkdir(parents=True, exist_ok=True)
+    digests = bytearray()
+    counts = []  # for each job, the number of parts of each line
+    with TemporaryDirectory(dir=output) as scratch:
+        spool = Path(scratch, "parts.txt")
+        with spool.open("wb") as file:
+            for job in jobs:
+                counts.append(array("I"))
+                for text, block_digests, block_counts in _parts(job, max_length):
+                    file.write(text)
+                    digests += block_digests
+                    counts[-1] += block_counts
+        parts = MappedFile.open(spool)
+        distinct, ranks = _rank(digests, parts.pieces)
+        mapped.write(output / "source.txt", [Framed(parts)], distinct[shard::shards])
+
+    np.save(output / "ranks.npy", ranks)
+    np.save(output / "counts.npy", np.frombuffer(b"".join(counts), np.uint32))
+    work = {"lines": list(map(len, counts)), "max_length": max_length, "digest": blake2b(digests).hexdigest()}
+    files.write_json(output / "feed.json", {"shard": [shard + 1, shards], "work": work})
+
+
+def _parts(job: Job, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int]"]]:
+    """For each block of a job: its parts, their digests, and how many parts each line has."""
+    room = job.tags.room(max_length)
+
+    def cut(block: filters.Block) -> tuple[bytes, bytes, "array[int]"]:
+        parts, counts = [], array("I")
+        for pieces in map(str.split, block.lines()):
+            stretches = [pieces] if 0 < len(pieces) <= room else list(split(pieces, room))
+            counts.append(len(stretches))
+            for stretch in stretches:
+                parts.append(f"{job.tags.before}{' '.join(stretch)}{job.tags.after}\n".encode())
+        return b"".join(parts), b"".join(blake2b(p, digest_size=DIGEST).digest() for p in parts), counts
+
+    return filters.parallel(cut, filters.file_blocks([job.path]))
+
+
+def _rank(digests: bytearray, lengths: Numbers) -> tuple[Numbers, Numbers]:
+    """The distinct parts' numbers, and every part's rank. The longest come first, to fail early if at all."""
+    keys = np.frombuffer(digests, f"S{DIGEST}")
+    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.lexsort((firsts, ~lengths[firsts]))
+    ranks = np.empty(len(order), np.uint32)
+    ranks[order] = np.arange(len(order), dtype=np.uint32)
+    return firsts[order], ranks[kinds]
+
+
+def collect(folders: Sequence[Path], job: int, drop_unfinished: bool) -> None:
+    """Print the translation of each line of one job (from 0)."""
+    work = files.read_json(folders[0] / "feed.json")["work"]
+    if job >= len(work["lines"]):
+        raise UserError(f"There is no job {job} in {folders[0]}: they go from 0 to {len(work['lines']) - 1}.")
+    targets = [_target(folder, [k, len(folders)], work) for k, folder in enumerate(folders, 1)]
+    all_counts, first = np.load(folders[0] / "counts.npy"), sum(work["lines"][:job])
+    counts = all_counts[first : first + work["lines"][job]]
+    ranks = iter(np.load(folders[0] / "ranks.npy")[all_counts[:first].sum() :].data)
+
+    tally: Counter[str] = Counter()
+    for count in counts.data:
+        parts = [targets[r % len(targets)].line(r // len(targets)) for r in islice(ranks, count)]
+        texts = [part.decode(errors="replace") for part in parts]
+        cleaned = list(map(_clean, texts))
+        if drop_unfinished and (not all(cleaned) or any(len(t.split()) >= work["max_length"] for t in texts)):
+            tally["came back empty or unfinished and are left empty"] += 1
+            cleaned = []
+        if count > 1:
+            tally["were too long and were translated in parts"] += 1
+        if "<unk>" in "".join(texts):
+            tally["had unknown tokens in their translation"] += 1
+        sys.stdout.buffer.write(f"{' '.join(filter(None, cleaned))}\n".encode())
+    if tally:
+        note(f"of {len(counts):,} lines, " + "; ".join(f"{n:,} {what}" for what, n in sorted(tally.items())))
+
+
+def _target(folder: Path, shard: list[int], work: object) -> MappedFile:
+    """A decoder's output, once it is sure to be the whole of the expected shard."""
+    found = files.read_json(folder / "feed.json")
+    if found["shard"] != shard:
+        raise UserError(
+            "{} holds shard {}/{}, not {}/{}. ".format(folder, *found["shard"], *shard)
+            + "Name the folders of all shards, in order."
+        )
+    if found["work"] != work:
+        raise UserError(f"{folder} was fed other jobs than the first shard.")
+    target = MappedFile.open(folder / "target.txt")
+    if len(target) != lines.count(folder / "source.txt"):
+        raise lines.unequal([folder / "source.txt", folder / "target.txt"])
+    return target
+
+
+def _clean(text: str) -> str:
+    """A part without control tokens. A word left open before one, or at the end, must not join the next."""
+    stretches = CONTROL.split(text) if "<" in text else [text]
+    return " ".join(" ".join(stretch.rstrip().removesuffix(CONTINUED) for stretch in stretches).split())

@@ -1,0 +1,35 @@
+"""Cutting a segmented line that is too long for a model."""
+
+from collections.abc import Iterator
+from math import ceil
+
+CONTINUED = "@@"  # ends a piece that the word goes on after (subword-nmt)
+BEGINS = "▁"  # starts a word's first piece (SentencePiece)
+STOPS = tuple(".!?…。！？।॥។៕။؟۔።։")
+
+
+def split(pieces: list[str], room: int) -> Iterator[list[str]]:
+    """Parts of at most `room` pieces: cut at sentence ends, or else between words, and evenly."""
+    marks_starts = len(pieces) > room and any(piece.startswith(BEGINS) for piece in pieces)
+
+    def between_words(cut: int) -> bool:
+        if marks_starts:
+            return pieces[cut].startswith(BEGINS)
+        return cut == 0 or not pieces[cut - 1].endswith(CONTINUED)
+
+    def harm(cut: int) -> int:
+        if not between_words(cut):
+            return 3
+        # A stop that is a token of its own is surer than one on a word, which may be an abbreviation.
+        if pieces[cut - 1].removeprefix(BEGINS) in STOPS and between_words(cut - 1):
+            return 0
+        return 1 if pieces[cut - 1].endswith(STOPS) else 2
+
+    start = 0
+    while (left := len(pieces) - start) > room:
+        even = start + ceil(left / ceil(left / room))
+        *_, end = min((harm(cut), abs(cut - even), cut) for cut in range(start + 1, start + room + 1))
+        yield pieces[start:end]
+        start = end
+    if left:
+        yield pieces[start:]
