@@ -12,8 +12,9 @@ from orchestrator.corpus import lines
 from orchestrator.messages import UserError, suggest
 
 # Shares of the reference's words. Spacing around punctuation is not judged: Moses never restores all of it.
-BROKEN_LIMIT = 0.005
+BROKEN_LIMIT = 0.004
 RECASED_LIMIT = 0.05
+MISHAPS = 2  # words that may be lost however short the reference is
 JOINERS = "'’\u200c\u200d"
 
 
@@ -41,7 +42,7 @@ def check(language: str, metric: str, reference: Path, returned: Sequence[str]) 
         (broken, BROKEN_LIMIT, "broken", f"Set text.tokenizers.{language} to a tokenizer that suits it."),
         (recased, RECASED_LIMIT, "in another case", "Set text.truecase to false."),
     ):
-        if sum(counts) > limit * total:
+        if sum(counts) > max(limit * total, MISHAPS):
             damaged = (i for i, count in enumerate(counts) if count)
             example = max(damaged, key=lambda i: counts[i] / (1 + len(originals[i])))
             raise UserError(

@@ -1,0 +1,86 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from text_tools import attempt, corpus, read, refusal, write
+
+from orchestrator.corpus.splitting import split
+
+SENTENCES = st.lists(st.sampled_from(["a", "b@@ c", "é", "."]), max_size=12).map(" ".join)
+
+
+def feed(folder, jobs, length=6, shards=1):
+    options = ["--max-length", length, "--tag-position", "both"]
+    for n, (tag, lines) in enumerate(jobs):
+        options += ["--job", tag, write(folder / f"job{n}", lines)]
+    folders = [folder / f"shard{k}" for k in range(shards)]
+    for k, output in enumerate(folders, 1):
+        corpus("feed", "--output", output, "--shard", f"{k}/{shards}", *options)
+    return folders
+
+
+@given(
+    jobs=st.lists(
+        st.tuples(st.sampled_from(["<up>", "<same>"]), st.lists(SENTENCES)), min_size=1, max_size=3
+    ),
+    shards=st.integers(1, 3),
+)
+def test_every_line_comes_back_in_its_place(tmp_path_factory, jobs, shards):
+    folders = feed(tmp_path_factory.mktemp("feed"), jobs, shards=shards)
+    sent = [read(folder / "source.txt") for folder in folders]
+    assert max(map(len, sent)) - min(map(len, sent)) <= 1
+    assert len(set().union(*sent)) == sum(map(len, sent))
+    for folder, lines in zip(folders, sent, strict=True):
+        lengths = [len(line.split()) for line in lines]
+        assert lengths == sorted(lengths, reverse=True)
+        assert all(3 <= length <= 6 for length in lengths)
+        write(folder / "target.txt", [line.upper() if line.endswith("<up>") else line for line in lines])
+    for n, (tag, lines) in enumerate(jobs):
+        assert corpus("collect", "--job", n, *folders) == [
+            line.upper() if tag == "<up>" else line for line in lines
+        ]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        ["a b c d"],
+        ["a .", "b c d e"],
+        ["Mr. a .", "b c"],
+        ["a b c", "d e"],
+        ["a b", "c@@ d@@ e@@ f"],
+        ["▁a b", "▁c d e f"],
+        ["a@@ b@@ c@@", "d@@ e@@ f"],
+    ],
+)
+def test_where_a_line_is_cut(parts):
+    assert [" ".join(part) for part in split(" ".join(parts).split(), 4)] == parts
+
+
+def test_control_tokens_go_without_gluing_words(tmp_path):
+    [folder] = feed(tmp_path, [("<2de>", ["a b c . d e"])])
+    write(folder / "target.txt", ["<2de> x@@ <unk> y@@", "z </s> <pad>"])
+    result = attempt("collect", "--job", 0, folder)
+    assert result.stdout == "x y z\n"
+    assert "1 had unknown tokens" in result.stderr
+    assert "1 were too long" in result.stderr
+
+
+def test_unfinished_lines_are_left_empty(tmp_path):
+    [folder] = feed(tmp_path, [("<2de>", ["a b c . d e f", "g h", "", "i"])])
+    write(folder / "target.txt", ["x", "", "1 2 3 4 5 6", "1 2 3 4 5"])
+    assert corpus("collect", "--job", 0, folder) == ["x", "1 2 3 4 5 6", "", "1 2 3 4 5"]
+    result = attempt("collect", "--job", 0, "--drop-unfinished", folder)
+    assert result.stdout == "\n\n\n1 2 3 4 5\n"
+    assert "2 came back empty or unfinished" in result.stderr
+
+
+def test_collect_refuses_what_would_misalign(tmp_path):
+    first, second = feed(tmp_path, [("<2de>", ["a", "b"])], shards=2)
+    _, foreign = feed(first, [("<2fr>", ["a", "b"])], shards=2)
+    write(first / "target.txt", ["x"])
+    write(second / "target.txt", ["y", "z"])
+    assert "target.txt has 2" in refusal("collect", "--job", 0, first, second)
+    assert "shard 2/2, not 1/2" in refusal("collect", "--job", 0, second, first)
+    assert "shard 1/2, not 1/1" in refusal("collect", "--job", 0, first)
+    assert "other jobs" in refusal("collect", "--job", 0, first, foreign)
+    assert "no job 1" in refusal("collect", "--job", 1, first, second)
