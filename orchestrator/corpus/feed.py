@@ -16,6 +16,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orchestrator import files
 from orchestrator.corpus import filters, lines, mapped
@@ -77,11 +78,25 @@ def _parts(job: Job, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int
 def _rank(digests: bytearray, lengths: Numbers) -> tuple[Numbers, Numbers]:
     """The distinct parts' numbers, and every part's rank. The longest come first, to fail early if at all."""
     keys = np.frombuffer(digests, f"S{DIGEST}")
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.lexsort((firsts, ~lengths[firsts]))
-    ranks = np.empty(len(order), np.uint32)
-    ranks[order] = np.arange(len(order), dtype=np.uint32)
-    return firsts[order], ranks[kinds]
+    originals = _first_occurrences(keys)
+    distinct = np.arange(len(keys), dtype=np.uint32)
+    distinct = distinct[originals == distinct]
+    distinct = distinct[np.argsort(~lengths[distinct], kind="stable")]
+    ranks = np.empty(len(keys), np.uint32)
+    ranks[distinct] = np.arange(len(distinct), dtype=np.uint32)
+    return distinct, ranks[originals]
+
+
+def _first_occurrences(keys: NDArray[np.bytes_]) -> Numbers:
+    """Where each key is first found. `np.unique` would need twice the memory."""
+    order = np.argsort(keys, kind="stable").astype(np.uint32)
+    ordered = keys[order]
+    new = np.ones(len(keys), bool)
+    new[1:] = ordered[1:] != ordered[:-1]
+    del ordered
+    firsts = np.empty_like(order)
+    firsts[order] = order[new][np.cumsum(new, dtype=np.uint32) - 1]
+    return firsts
 
 
 def collect(folders: Sequence[Path], job: int, drop_unfinished: bool) -> None:
