@@ -1,3 +1,131 @@
+"""`orch corpus`: the commands of the data stage."""
+
+from pathlib import Path
+from typing import Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+PATH = click.Path(path_type=Path)
+INPUT = click.Path(exists=True, path_type=Path)
+POSITIVE = click.IntRange(min=1)
+
+
+class Size(click.ParamType):
+    name = "NAME=N"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> tuple[str, int]:
+        name, _, number = value.rpartition("=")
+        if not name or "/" in name or name == ".." or not number.isdecimal():
+            self.fail(f"'{value}' should be a name and a number of lines, as in dev=1000.", param, ctx)
+        return name, int(number)
+
+
+output = click.option("--output", type=PATH, required=True, metavar="DIR", help="The folder to write to.")
+seed = click.option("--seed", type=click.IntRange(min=0), default=1, help="Decides the random choice.")
+languages = click.option("--side", "sides", multiple=True, required=True, metavar="LANG", help="A language.")
+side_files = click.option(
+    "--side",
+    "sides",
+    type=(str, INPUT),
+    multiple=True,
+    required=True,
+    metavar="LANG FILE",
+    help="A language and its lines.",
+)
+
+
+@click.command()
+@output
+@languages
+@click.option("--also", multiple=True, metavar="LANG", help="A language to write if every part has it.")
+@click.option("--held-out", is_flag=True, help="These are references: say how many lines NFC changed.")
+@click.option("--part", "parts", multiple=True, required=True, metavar="JSON", help="What to read.")
+def read(output: Path, sides: list[str], also: list[str], held_out: bool, parts: list[str]) -> None:
+    """Read a corpus in any format into one aligned file for each language."""
+    from orchestrator.corpus.read import read
+    from orchestrator.corpus.spec import parse_part
+
+    read([parse_part(part) for part in parts], output, sides, also, held_out)
+
+
+@click.command()
+@click.argument("url")
+@click.option("--to", "target", type=PATH, required=True, metavar="FILE", help="Where the file is kept.")
+@click.option("--link", type=PATH, required=True, metavar="LINK", help="A link to make to the file.")
+@click.option("--checksum", metavar="ALGO:HEX", help="What the file must hash to.")
+def download(url: str, target: Path, link: Path, checksum: str | None) -> None:
+    """Fetch a file unless it is there, verify it, and link to it."""
+    from orchestrator.corpus.download import download
+
+    download(url, target, link, checksum)
+
+
+@click.command()
+@click.option("--input", "folder", type=INPUT, required=True, metavar="DIR", help="The corpus.")
+@output
+@languages
+@seed
+@click.option(
+    "--take", type=Size(), multiple=True, help="A set of N lines, or a tenth of all if that is less."
+)
+@click.option("--leave", type=Size(), multiple=True, help="A set of whatever exceeds N lines.")
+def split(
+    folder: Path,
+    output: Path,
+    sides: list[str],
+    seed: int,
+    take: list[tuple[str, int]],
+    leave: list[tuple[str, int]],
+) -> None:
+    """Split random held-out sets off a corpus. What remains goes to `rest`."""
+    from orchestrator.corpus.split import split
+
+    split(folder, output, sides, seed, dict(take), dict(leave))
+
+
+@click.command()
+@output
+@side_files
+@click.option("--held-out", type=INPUT, multiple=True, help="Drop lines of this dev or test file or folder.")
+@click.option("--exclude", type=INPUT, multiple=True, help="Drop lines of this other file or folder.")
+@click.option("--max-length", type=POSITIVE, metavar="CHARS", help="Drop rows with a longer side.")
+@click.option(
+    "--max-ratio", type=click.FloatRange(min=1), help="Drop rows whose sides differ more in length."
+)
+@click.option("--dedupe", is_flag=True, help="Drop repeated rows.")
+@click.option("--language", is_flag=True, help="Drop rows with a side in the wrong language.")
+@click.option("--no-copies", is_flag=True, help="Drop rows with two sides the same.")
+@click.option("--lines", type=POSITIVE, metavar="N", help="Keep a random sample of this size.")
+@seed
+def clean(output: Path, sides: list[tuple[str, Path]], lines: int | None, seed: int, **filters: Any) -> None:
+    """Drop the rows that should not be trained on, and sample from the others."""
+    from orchestrator.corpus.clean import Filters, clean
+
+    clean(dict(sides), output, Filters(**filters), lines, seed)
+
+
+@click.command("check-language")
+@click.option("--name", required=True, metavar="CORPUS", help="The corpus's name under `data:`.")
+@side_files
+@click.option("--among", multiple=True, metavar="LANG", help="A language of the experiment.")
+def check_language(name: str, sides: list[tuple[str, Path]], among: list[str]) -> None:
+    """Stop if sides are swapped or one is plainly in the wrong language."""
+    from orchestrator.corpus.identify import check
+
+    check(name, dict(sides), among)
+
+
+@click.command()
+@output
+@click.option("--held-out", type=INPUT, required=True, help="A test set's folder or file.")
+@click.option("--train", type=INPUT, multiple=True, required=True, help="A file or folder of training text.")
+def overlap(output: Path, held_out: Path, train: list[Path]) -> None:
+    """Count the held-out lines that occur in the training text."""
+    from orchestrator.corpus.clean import overlap
+
+    overlap(held_out, train, output)
+
+
+COMMANDS: list[click.Command] = [download, read, split, clean, check_language, overlap]

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from orchestrator.messages import UserError
 
 Format = Literal["lines", "tsv", "bars", "jsonl", "tmx", "sgml", "xml", "tags", "keyed"]
 
@@ -35,3 +37,16 @@ class Part(Spec):
     every: int = 1  # take each n-th row,
     offset: int = 0  # after passing over this many
     undecodable: Literal["stop", "drop"] = "stop"
+
+
+def parse_part(text: str) -> Part:
+    try:
+        part = Part.model_validate_json(text)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise UserError(f"--part {text}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+    if sum(map(bool, (part.file, part.files, part.join, part.phrases))) != 1:
+        raise UserError(f"--part {text} must have exactly one of file, files, join and phrases.")
+    if part.every < 1 or part.offset < 0:
+        raise UserError(f"--part {text}: `every` must be at least 1, and `offset` at least 0.")
+    return part

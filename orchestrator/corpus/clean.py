@@ -1,0 +1,135 @@
+"""Dropping the rows that a model should not train on, and sampling from the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+
+from orchestrator import files
+from orchestrator.corpus import lines
+from orchestrator.corpus.sides import (
+    Mask,
+    Prints,
+    Side,
+    either,
+    fingerprints,
+    known,
+    occurs,
+    sample,
+    scan,
+    texts,
+)
+from orchestrator.messages import UserError, note
+
+SHORT = 10  # bytes; a shorter side counts as this long, so that "Ja." may be "Yes, of course."
+TYPICAL = 100  # rows that it takes to tell how long each language's lines usually are
+NOT_SAMPLED = "not sampled"
+
+
+@dataclass(frozen=True)
+class Filters:
+    held_out: Sequence[Path] = ()
+    exclude: Sequence[Path] = ()
+    max_length: int | None = None
+    max_ratio: float | None = None
+    dedupe: bool = False
+    language: bool = False
+    no_copies: bool = False
+
+
+def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | None, seed: int) -> None:
+    """Write the rows that pass the filters, or a sample of them. A row counts under its first reason."""
+    sides = scan(paths)
+    total = len(sides[0].sizes)
+    keep, dropped = np.ones(total, bool), {}
+    for reason, faulty in _faults(sides, filters, keep):
+        if count := int((faulty & keep).sum()):
+            dropped[reason] = count
+            keep &= ~faulty
+    usable = int(keep.sum())
+    if wanted is not None and wanted < usable:
+        keep = sample(keep, wanted, seed)
+        dropped[NOT_SAMPLED] = usable - wanted
+    kept = int(keep.sum())
+    summary = f"kept {kept:,} of {total:,} lines"
+    if dropped:
+        summary += "; dropped " + ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
+    if not kept:
+        raise UserError(f"Nothing is left of the corpus: {summary}.")
+    for side in sides:
+        side.copy(keep, output)
+    files.write_json(output / "report.json", {"read": total, "kept": kept, "dropped": dropped})
+    if wanted is not None and wanted > usable:
+        summary += f"; that is fewer than the {wanted:,} asked for, so the corpus is used whole"
+    note(summary)
+
+
+def overlap(held_out: Path, train: Sequence[Path], output: Path) -> None:
+    """Report how many held-out rows have a side in the training text."""
+    seen = known(train)
+    sides = scan({path.stem: path for path in texts([held_out])})
+    if not sides:
+        raise UserError(f"{held_out} holds no .txt file.")
+    found = {side.language: occurs(fingerprints(side.path), seen) & ~side.empty for side in sides}
+    total, rows = len(sides[0].sizes), int(either(found.values()).sum())
+    counts = {language: int(mask.sum()) for language, mask in found.items()}
+    files.write_json(output / "report.json", {"lines": total, "overlap": rows, "sides": counts})
+    detail = ", ".join(f"{count:,} in {language}" for language, count in counts.items())
+    note(
+        f"{rows:,} of {total:,} held-out lines occur in the training text" + (f" ({detail})" if rows else "")
+    )
+
+
+def _faults(sides: list[Side], filters: Filters, keep: Mask) -> Iterator[tuple[str, Mask]]:
+    """Each filter's reason and the rows it drops. `keep` holds, at each turn, the rows still in."""
+    yield "with an empty side", either(side.empty for side in sides)
+    compares = filters.held_out or filters.exclude or filters.dedupe or filters.no_copies
+    prints = [fingerprints(side.path) for side in sides] if compares else []
+    for reason, paths in (("in a dev or test set", filters.held_out), ("in another corpus", filters.exclude)):
+        if paths:
+            banned = known(paths)
+            yield reason, either(occurs(side, banned) for side in prints)
+    if filters.max_length:
+        yield "too long", either(_longer(side, filters.max_length) for side in sides)
+    if filters.max_ratio and len(sides) > 1:
+        yield "with sides of unlike length", _lopsided(sides, filters.max_ratio, keep)
+    if filters.no_copies and len(sides) > 1:
+        yield "with two sides the same", either(a == b for a, b in combinations(prints, 2))
+    if filters.dedupe:
+        yield "repeated", _repeated(prints, keep)
+    if filters.language:
+        from orchestrator.corpus.identify import foreign
+
+        languages = [side.language for side in sides]
+        masks = (np.fromiter(foreign(lines.read(s.path), s.language, languages), bool) for s in sides)
+        yield "in the wrong language", either(masks)
+
+
+def _longer(side: Side, characters: int) -> Mask:
+    longer = side.sizes > characters + 1
+    if longer.any():  # in bytes; only then is it worth decoding
+        return np.fromiter((len(line) > characters for line in lines.read(side.path)), bool)
+    return longer
+
+
+def _lopsided(sides: list[Side], ratio: float, keep: Mask) -> Mask:
+    """Lengths are in bytes, scaled by each side's median: Khmer takes three times the bytes of English."""
+    lengths = [side.sizes.astype(np.float32) - 1 for side in sides]
+    if keep.sum() >= TYPICAL:
+        medians = [np.median(length[keep]) for length in lengths]
+        for length, median in zip(lengths, medians, strict=True):
+            length *= min(medians) / median
+    longest, shortest = reduce(np.maximum, lengths), reduce(np.minimum, lengths)
+    return longest > ratio * np.maximum(shortest, SHORT)
+
+
+def _repeated(prints: list[Prints], keep: Mask) -> Mask:
+    """All but the first of each row that is still in."""
+    rows = reduce(lambda row, side: row * np.uint64(1_000_003) + side, prints)
+    _, firsts = np.unique(rows[keep], return_index=True)
+    repeated = keep.copy()
+    repeated[np.flatnonzero(keep)[firsts]] = False
+    return repeated

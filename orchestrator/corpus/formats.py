@@ -1,0 +1,100 @@
+"""The formats: which one a file is in, and the readers of those with a sentence on each line."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, repeat
+
+from orchestrator.corpus import markup, records, tables
+from orchestrator.corpus.sources import MissingSide, Record, Source, tidy
+from orchestrator.corpus.spec import Format
+from orchestrator.messages import UserError
+
+SUFFIXES: dict[str, Format] = {
+    "tsv": "tsv",
+    "tab": "tsv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+    "tmx": "tmx",
+    "sgm": "sgml",
+    "sgml": "sgml",
+    "xml": "xml",
+}
+ALT_ID = re.compile(r"\s*SNT\.\d+\.\d")
+METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b[^>]*>")
+
+
+def format_of(source: Source, sides: int) -> Format:
+    """The format as given, or else as the name and the first lines tell it."""
+    if source.spec.format:
+        return source.spec.format
+    name = re.sub(r"\.(gz|bz2|xz|zst)$", "", re.split("[/:]", source.name)[-1].lower())
+    suffix = name.rpartition(".")[2]
+    if suffix in SUFFIXES:
+        return SUFFIXES[suffix]
+    if suffix in ("csv", "xls", "xlsx", "ods", "parquet"):
+        raise UserError(f"{source}: .{suffix} files are not read. Save it as tab-separated text, named .tsv.")
+    if name.startswith("train.tags."):
+        return "tags"
+    if source.spec.field:
+        return "jsonl"
+    start = [line for line in islice(source.lines(), 50) if tidy(line)]
+    if any(ALT_ID.match(line) and "\t" in line for line in start) and not source.spec.columns:
+        return "keyed"
+    tabs, bars = (sum(mark in line.strip() for line in start) for mark in ("\t", "|||"))
+    if source.spec.columns or (sides > 1 and tabs + bars):
+        return "bars" if bars > tabs else "tsv"
+    if len(start) >= 5 and max(tabs, bars) > 0.9 * len(start):
+        raise UserError(
+            f"{source} seems to have columns. Name their languages with `columns:`, or set `format: keyed` "
+            "if the first is an id, or `format: lines` if each line is one sentence."
+        )
+    return "lines"
+
+
+def plain(source: Source) -> Iterator[Record]:
+    return zip(repeat(None), zip(map(tidy, source.lines())))
+
+
+def tags(source: Source) -> Iterator[Record]:
+    """IWSLT's training files, where lines of metadata stand among the text."""
+    return ((key, row) for key, row in plain(source) if not METADATA.match(row[0]))
+
+
+def keyed(source: Source) -> Iterator[Record]:
+    """An id, a tab and a sentence. ALT's ids have stray spaces, and a minus sign for a hyphen."""
+    for number, line in enumerate(source.lines(), 1):
+        key, tab, text = line.partition("\t")
+        if not tab and len(line.split()) > 1:
+            text = source.unreadable(number, "has no tab after its id. Mend the line")
+        if tidy(line):
+            yield "".join(tidy(key).split()).replace("\u2212", "-"), (tidy(text),)
+
+
+MONOLINGUAL: dict[Format, Callable[[Source], Iterator[Record]]] = {
+    "lines": plain,
+    "tags": tags,
+    "keyed": keyed,
+    "sgml": markup.sgml,
+}
+MULTILINGUAL: dict[Format, Callable[[Source, Sequence[str]], Iterator[Record]]] = {
+    "tsv": tables.tsv,
+    "bars": tables.bars,
+    "jsonl": records.jsonl,
+    "tmx": markup.tmx,
+    "xml": markup.xml,
+}
+
+
+def read(source: Source, languages: Sequence[str]) -> Iterator[Record]:
+    """A file's sentences in these languages."""
+    name = format_of(source, len(languages))
+    if name in MULTILINGUAL:
+        return MULTILINGUAL[name](source, languages)
+    if len(languages) > 1:
+        raise MissingSide(
+            languages[-1],
+            f"{source} holds one language, but {' and '.join(languages)} are needed. "
+            "Give a file for each, or one with `columns:` split by tabs or |||.",
+        )
+    return MONOLINGUAL[name](source)

@@ -1,0 +1,134 @@
+"""Which language a text is in, as far as py3langid can tell."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+from orchestrator.corpus import lines as line_files
+from orchestrator.languages import Language
+from orchestrator.messages import UserError
+
+LABELS = {"fil": "tl", "nb": "no", "gn": "gug", "ki": "kik", "ff": "fuv"}  # where py3langid's differ
+# The identifier is never sure of one of these against another of its group.
+LOOKALIKES = [
+    {"id", "ms", "jv", "ace"},
+    {"no", "nn", "da", "sv"},
+    {"sr", "hr", "bs", "sl"},
+    {"bg", "mk", "sr"},
+    {"cs", "sk"},
+    {"es", "gl", "an", "ext"},
+    {"pt", "gl"},
+    {"ca", "oc"},
+    {"it", "vec", "lij"},
+    {"nl", "af"},
+    {"en", "pcm"},
+    {"zh", "wuu", "yue"},
+    {"ar", "ary", "arz"},
+    {"he", "hbo"},
+    {"el", "grc"},
+    {"fa", "uzs"},
+    {"ku", "sdh"},
+    {"hi", "mr", "ne", "sa", "gom"},
+    {"bn", "as"},
+    {"tl", "bcl"},
+    {"tr", "az", "crh"},
+    {"tt", "ba"},
+    {"lv", "ltg"},
+    {"xh", "zu"},
+    {"st", "nso"},
+    {"ht", "gcf", "gcr"},
+]
+NO_LANGUAGE = "zxx"
+SAMPLE = 300  # lines of a side
+LEAST = 5  # lines that it takes to stop a run
+SURE = 0.9  # the probability at which a line counts as identified
+HEAD = 500  # characters of a line
+
+
+def off_target(lines: Iterable[str], language: str, among: Iterable[str]) -> float | None:
+    """The share of the lines with letters that are in another of the languages; None for an unknown one."""
+    if not (own := _label(language)):
+        return None
+    labels = {own, *filter(None, map(_label, among))}
+    scored = [dict(_rank(line)) for line in lines if _has_letters(line)]
+    return sum(max(scores[label] for label in labels) > scores[own] for scores in scored) / max(
+        len(scored), 1
+    )
+
+
+def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterator[bool]:
+    """For each line, whether it is likely in another of these languages, or surely in some other one."""
+    own, others = _label(language), set(map(_label, among))
+    for line in lines:
+        if own and _has_letters(line):
+            label, probability = _identifier().classify(line[:HEAD])
+            yield not _alike(label, own) and probability >= (0.5 if label in others else SURE)
+        else:
+            yield False
+
+
+def check(name: str, paths: dict[str, Path], among: Sequence[str]) -> None:
+    """Stop if most of a side is plainly in another language."""
+    languages = {label: code for code in [*among, *paths] if (label := _label(code))}
+    wrong = {}
+    for code, path in paths.items():
+        if (own := _label(code)) and (label := _usurper(_sample(path), own)):
+            wrong[code] = languages.get(label, label)
+    if wrong:
+        found = ", and ".join(
+            f"its '{code}' side is in {Language.parse(other).name}" for code, other in wrong.items()
+        )
+        swapped = any(wrong.get(other) == code for code, other in wrong.items())
+        raise UserError(
+            f"The corpus '{name}' has {'its sides swapped' if swapped else 'a wrong language'}: {found}. "
+            f"Check its files and `columns:`. If they are right, set `data.{name}.check_language: false`."
+        )
+
+
+def _usurper(sample: list[str], own: str) -> str | None:
+    """The other language that the sample is in, if there is one."""
+    votes = Counter(_identifier().classify(line[:HEAD])[0] for line in sample)
+    home = sum(count for label, count in votes.items() if _alike(label, own))
+    if len(sample) < LEAST or home > 0.2 * len(sample):
+        return None
+    label = votes.most_common(1)[0][0]
+    away = sum(count for other, count in votes.items() if other != NO_LANGUAGE and _alike(other, label))
+    return str(label) if away >= 0.7 * len(sample) else None
+
+
+def _sample(path: Path) -> list[str]:
+    """Lines from all over a file. Names and short titles tell little, so they are left out."""
+    chosen = line_files.choose(line_files.count(path), 10 * SAMPLE, seed=0)
+    lines = dict.fromkeys(compress(line_files.read(path), chosen.tobytes()))
+    telling = [line for line in lines if len("".join(filter(str.isalpha, line)).encode()) >= 20]
+    return telling[:: 1 + len(telling) // SAMPLE]
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _rank(line: str) -> list[tuple[str, float]]:
+    return list(_identifier().rank(line[:HEAD]))
+
+
+def _label(code: str) -> str | None:
+    """The identifier's name for a language. It knows most in their usual script only: not hi-Latn."""
+    language = Language.parse(code)
+    label = LABELS.get(language.base, language.base)
+    usual = label in ("zh", "sr", "uz") or language.script == Language.parse(language.base).script
+    return label if usual and label in _identifier().nb_classes else None
+
+
+def _alike(found: str, own: str) -> bool:
+    return found in (own, NO_LANGUAGE) or any(found in group and own in group for group in LOOKALIKES)
+
+
+def _has_letters(line: str) -> bool:
+    return any(map(str.isalpha, line))

@@ -1,0 +1,188 @@
+"""From a corpus as its user has it to one clean, aligned file for each language."""
+
+import shutil
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, islice
+from operator import ne
+from pathlib import Path
+from typing import TypeVar
+
+from orchestrator import files
+from orchestrator.corpus import archives, formats
+from orchestrator.corpus.align import align, trimmed
+from orchestrator.corpus.sources import UNREADABLE, MissingSide, Row, Source
+from orchestrator.corpus.spec import File, Part
+from orchestrator.messages import UserError, note
+
+BATCH = 256
+T = TypeVar("T")
+
+
+def read(
+    parts: Sequence[Part],
+    output: Path,
+    sides: Sequence[str],
+    also: Sequence[str] = (),
+    held_out: bool = False,
+) -> None:
+    """Write the parts one after another. The sides in `also` are written if every part has them."""
+    scratch = output / ".scratch"
+    scratch.mkdir(parents=True, exist_ok=True)
+    reader = Reader(scratch)
+
+    def write(languages: list[str]) -> tuple[int, Counter[str]]:
+        reader.dropped.clear()
+        return _write(chain.from_iterable(reader.rows(part, languages) for part in parts), scratch, languages)
+
+    try:
+        languages, (total, changed) = _with_available(write, sides, also)
+        for language in languages:
+            (scratch / f"{language}.txt").replace(output / f"{language}.txt")
+    finally:
+        shutil.rmtree(scratch)
+    dropped = dict(sorted(reader.dropped.items()))
+    normalised = {language: changed[language] for language in languages}
+    files.write_json(
+        output / "report.json", {"lines": total, "sides": languages, "dropped": dropped, "nfc": normalised}
+    )
+    if dropped:
+        note(f"read {total:,} lines; dropped " + ", ".join(f"{n:,} {why}" for why, n in dropped.items()))
+    if held_out and changed.total():
+        counts = ", ".join(f"{n:,} in {language}" for language, n in normalised.items() if n)
+        note(f"normalising to NFC changed reference lines: {counts} (of {total:,})")
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Turns parts into rows, unpacking each archive member once."""
+
+    scratch: Path
+    dropped: Counter[str] = field(default_factory=Counter)
+    unpacked: dict[str, list[tuple[Path, str]]] = field(default_factory=dict)
+
+    def rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
+        rows: Iterator[Row] = islice(self._all_rows(part, languages), part.offset, None, part.every)
+        if part.undecodable == "drop":
+            rows = self._readable(rows)
+        if (first := next(rows, None)) is None:
+            raise UserError(f"No sentences were found in {_describe(part)}.")
+        return chain([first], rows)
+
+    def _all_rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
+        if part.phrases is not None:
+            from orchestrator.corpus.phrases import generate
+
+            return generate(part.phrases, part.seed, languages)
+        if part.join:
+            return self._joined(part, languages)
+        if part.file:
+            sources = self._sources(part, part.file)
+            return chain.from_iterable(
+                trimmed(row for _, row in formats.read(source, languages)) for source in sources
+            )
+        return self._aligned(part, languages)
+
+    def _aligned(self, part: Part, languages: list[str]) -> Iterator[Row]:
+        for language in languages:
+            if language not in part.files:
+                raise MissingSide(language, f"There is no file for '{language}' beside {_describe(part)}.")
+        sides = [self._sources(part, part.files[language]) for language in languages]
+        if len({len(side) for side in sides}) > 1:
+            found = "; ".join(", ".join(map(str, side)) for side in sides)
+            raise UserError(f"`member:` must match as many files for each language, but it matches {found}.")
+        return chain.from_iterable(
+            align(dict(zip(languages, sources, strict=True))) for sources in zip(*sides, strict=True)
+        )
+
+    def _joined(self, part: Part, languages: list[str]) -> Iterator[Row]:
+        """Each side comes from the first part that has it, and from the first row that matches there."""
+        if not (on := part.on):
+            raise UserError("A `join:` needs `on:`, the language that its parts share.")
+        joined: list[dict[str, str]] = []
+        missing = [language for language in languages if language != on]
+        for place, member in enumerate(part.join):
+            sides, rows = self._table(member, on, missing)
+            missing = [language for language in missing if language not in sides]
+            if place == 0:
+                joined = rows
+            else:
+                index = {_nfc(row[on]): row for row in reversed(rows) if row[on]}
+                joined = [match | row for row in joined if (match := index.get(_nfc(row[on])))]
+        if missing:
+            raise MissingSide(missing[0], f"There is no text in '{missing[0]}' in {_describe(part)}.")
+        return (tuple(row[language] for language in languages) for row in joined)
+
+    def _table(self, part: Part, on: str, others: list[str]) -> tuple[list[str], list[dict[str, str]]]:
+        """A part's rows in `on` and in whichever other languages it has."""
+        before = self.dropped.copy()
+
+        def load(sides: list[str]) -> list[dict[str, str]]:
+            self.dropped.subtract(self.dropped - before)
+            return [dict(zip(sides, row, strict=True)) for row in self.rows(part, sides)]
+
+        return _with_available(load, [on], others)
+
+    def _sources(self, part: Part, spec: File) -> list[Source]:
+        key = spec.model_dump_json(include={"path", "member", "sha256"})
+        if key not in self.unpacked:
+            path = Path(spec.path)
+            if not path.is_file():
+                raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+            if spec.sha256 and files.digest(path) != spec.sha256:
+                raise UserError(f"{path} has changed since the run was planned. Start the run again.")
+            self.unpacked[key] = archives.unpack(path, spec.path, spec.member, self.scratch)
+        lenient = part.undecodable == "drop"
+        return [Source(spec, path, name, lenient, self.dropped) for path, name in self.unpacked[key]]
+
+    def _readable(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for row in rows:
+            if UNREADABLE in "".join(row):
+                self.dropped["unreadable"] += 1
+            else:
+                yield row
+
+
+def _with_available(
+    attempt: Callable[[list[str]], T], needed: Sequence[str], optional: Sequence[str]
+) -> tuple[list[str], T]:
+    """Leave out optional sides until the attempt succeeds. Only reading a file shows which it has."""
+    languages = list(dict.fromkeys([*needed, *optional]))
+    while True:
+        try:
+            return languages, attempt(languages)
+        except MissingSide as missing:
+            if missing.language in needed or missing.language not in languages:
+                raise
+            languages.remove(missing.language)
+
+
+def _write(rows: Iterator[Row], folder: Path, languages: list[str]) -> tuple[int, Counter[str]]:
+    """Returns the number of rows, and how many lines of each side were not in NFC."""
+    total, changed = 0, Counter[str]()
+    with ExitStack() as stack:
+        outputs = [stack.enter_context((folder / f"{language}.txt").open("wb")) for language in languages]
+        while batch := list(islice(rows, BATCH)):
+            total += len(batch)
+            for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
+                normal = list(map(_nfc, lines))
+                changed[language] += sum(map(ne, lines, normal))
+                output.write("\n".join([*normal, ""]).encode())
+    return total, changed
+
+
+_nfc = partial(unicodedata.normalize, "NFC")
+
+
+def _describe(part: Part) -> str:
+    if part.join:
+        return f"the join of {' with '.join(map(_describe, part.join))} on '{part.on}'"
+    names = [
+        ":".join([spec.path, *spec.member]) + (f" with `where: {spec.where}`" if spec.where else "")
+        for spec in ([part.file] if part.file else part.files.values())
+    ]
+    return ", ".join(names or ["the generated phrases"]) + (f" past row {part.offset}" if part.offset else "")
