@@ -1,5 +1,6 @@
 """`orch corpus`: the commands of the data stage."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,14 @@ INPUT = click.Path(exists=True, path_type=Path)
 POSITIVE = click.IntRange(min=1)
 
 
-class Size(click.ParamType):
-    name = "NAME=N"
-
-    def convert(
-        self, value: str, param: click.Parameter | None, ctx: click.Context | None
-    ) -> tuple[str, int]:
-        name, _, number = value.rpartition("=")
-        if not name or "/" in name or name == ".." or not number.isdecimal():
-            self.fail(f"'{value}' should be a name and a number of lines, as in dev=1000.", param, ctx)
-        return name, int(number)
+def sizes(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, int]:
+    pairs = [value.rpartition("=")[::2] for value in values]
+    if not all(name.strip(".") and "/" not in name and number.isdecimal() for name, number in pairs):
+        raise click.BadParameter("Give a name and a number of lines, as in dev=1000.")
+    return {name: int(number) for name, number in pairs}
 
 
+named_size = partial(click.option, multiple=True, callback=sizes, metavar="NAME=N")
 output = click.option("--output", type=PATH, required=True, metavar="DIR", help="The folder to write to.")
 seed = click.option("--seed", type=click.IntRange(min=0), default=1, help="Decides the random choice.")
 languages = click.option("--side", "sides", multiple=True, required=True, metavar="LANG", help="A language.")
@@ -67,22 +64,15 @@ def download(url: str, target: Path, link: Path, checksum: str | None) -> None:
 @output
 @languages
 @seed
-@click.option(
-    "--take", type=Size(), multiple=True, help="A set of N lines, or a tenth of all if that is less."
-)
-@click.option("--leave", type=Size(), multiple=True, help="A set of whatever exceeds N lines.")
+@named_size("--take", help="A set of N lines, or a tenth of all if that is less.")
+@named_size("--leave", help="A set of whatever exceeds N lines.")
 def split(
-    folder: Path,
-    output: Path,
-    sides: list[str],
-    seed: int,
-    take: list[tuple[str, int]],
-    leave: list[tuple[str, int]],
+    folder: Path, output: Path, sides: list[str], seed: int, take: dict[str, int], leave: dict[str, int]
 ) -> None:
     """Split random held-out sets off a corpus. What remains goes to `rest`."""
     from orchestrator.corpus.split import split
 
-    split(folder, output, sides, seed, dict(take), dict(leave))
+    split(folder, output, sides, seed, take, leave)
 
 
 @click.command()

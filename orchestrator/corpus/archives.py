@@ -12,7 +12,6 @@ from typing import IO
 
 from xopen import xopen
 
-from orchestrator.corpus.sources import DAMAGE
 from orchestrator.messages import UserError, suggest
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
@@ -25,8 +24,10 @@ def unpack(path: Path, name: str, patterns: Sequence[str], scratch: Path) -> lis
     pattern, *deeper = patterns or ["*"]
     try:
         copies = _copy(path, name, pattern.removeprefix("./"), scratch)
-    except (*DAMAGE, RuntimeError) as error:  # zipfile's complaint about passwords and rare methods
-        raise UserError(f"{name} cannot be read as a tar or zip archive: {error}") from None
+    except UserError:
+        raise
+    except Exception as error:  # archives and their decompressors share no narrower exception
+        raise UserError(f"{name} cannot be unpacked as a tar or zip archive: {error}") from None
     if not patterns and len(copies) > 1:
         raise UserError(f"{name} is an archive: say which file to read with `member:`. {suggest('', copies)}")
     return [

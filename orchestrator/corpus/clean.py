@@ -70,9 +70,7 @@ def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | 
 def overlap(held_out: Path, train: Sequence[Path], output: Path) -> None:
     """Report how many held-out rows have a side in the training text."""
     seen = known(train)
-    sides = scan({path.stem: path for path in texts([held_out])})
-    if not sides:
-        raise UserError(f"{held_out} holds no .txt file.")
+    sides = scan({path.stem: path for path in texts(held_out)})
     found = {side.language: occurs(fingerprints(side.path), seen) & ~side.empty for side in sides}
     total, rows = len(sides[0].sizes), int(either(found.values()).sum())
     counts = {language: int(mask.sum()) for language, mask in found.items()}

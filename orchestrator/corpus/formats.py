@@ -21,6 +21,7 @@ SUFFIXES: dict[str, Format] = {
     "xml": "xml",
 }
 ALT_ID = re.compile(r"\s*SNT\.\d+\.\d")
+BARE_ID = re.compile(r"([\w.\u2212-]*\d)?")  # or a blank line
 METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b[^>]*>")
 
 
@@ -39,7 +40,7 @@ def format_of(source: Source, sides: int) -> Format:
     if source.spec.field:
         return "jsonl"
     start = [line for line in islice(source.lines(), 50) if tidy(line)]
-    if any(ALT_ID.match(line) and "\t" in line for line in start) and not source.spec.columns:
+    if any(ALT_ID.match(line) for line in start) and not source.spec.columns:
         return "keyed"
     tabs, bars = (sum(mark in line.strip() for line in start) for mark in ("\t", "|||"))
     if source.spec.columns or (sides > 1 and tabs + bars):
@@ -65,7 +66,7 @@ def keyed(source: Source) -> Iterator[Record]:
     """An id, a tab and a sentence. ALT's ids have stray spaces, and a minus sign for a hyphen."""
     for number, line in enumerate(source.lines(), 1):
         key, tab, text = line.partition("\t")
-        if not tab and len(line.split()) > 1:
+        if not tab and not BARE_ID.fullmatch(tidy(line)):
             text = source.unreadable(number, "has no tab after its id. Mend the line")
         if tidy(line):
             yield "".join(tidy(key).split()).replace("\u2212", "-"), (tidy(text),)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import compress
+from math import fsum
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ LOOKALIKES = [
     {"it", "vec", "lij"},
     {"nl", "af"},
     {"en", "pcm"},
+    {"yo", "pcm"},
     {"zh", "wuu", "yue"},
     {"ar", "ary", "arz"},
     {"he", "hbo"},
@@ -44,7 +46,7 @@ LOOKALIKES = [
 NO_LANGUAGE = "zxx"
 SAMPLE = 300  # lines of a side
 LEAST = 5  # lines that it takes to stop a run
-SURE = 0.9  # the probability at which a line counts as identified
+DOUBT = 0.001  # a line with less probability than this is not in its language
 HEAD = 500  # characters of a line
 
 
@@ -53,19 +55,20 @@ def off_target(lines: Iterable[str], language: str, among: Iterable[str]) -> flo
     if not (own := _label(language)):
         return None
     labels = {own, *filter(None, map(_label, among))}
-    scored = [dict(_rank(line)) for line in lines if _has_letters(line)]
-    return sum(max(scores[label] for label in labels) > scores[own] for scores in scored) / max(
-        len(scored), 1
-    )
+    chances = map(_chances, filter(_has_letters, lines))
+    astray = [max(chance[label] for label in labels) > chance[own] for chance in chances]
+    return sum(astray) / max(len(astray), 1)
 
 
 def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterator[bool]:
-    """For each line, whether it is likely in another of these languages, or surely in some other one."""
+    """For each line, whether it is hardly in its language. It takes less if it is in one of the others."""
     own, others = _label(language), set(map(_label, among))
+    home = [label for label in set(_identifier().nb_classes) if own and _alike(label, own)]
     for line in lines:
         if own and _has_letters(line):
-            label, probability = _identifier().classify(line[:HEAD])
-            yield not _alike(label, own) and probability >= (0.5 if label in others else SURE)
+            chances = _chances(line)
+            doubt = 10 * DOUBT if next(iter(chances)) in others else DOUBT
+            yield fsum(chances[label] for label in home) < doubt
         else:
             yield False
 
@@ -114,8 +117,9 @@ def _identifier() -> Any:
     return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
 
 
-def _rank(line: str) -> list[tuple[str, float]]:
-    return list(_identifier().rank(line[:HEAD]))
+def _chances(line: str) -> dict[str, float]:
+    """Each language's probability, the likeliest first."""
+    return dict(_identifier().rank(line[:HEAD]))
 
 
 def _label(code: str) -> str | None:

@@ -104,7 +104,7 @@ def _elements(source: Source, name: str) -> Iterator[Element]:
         except (etree.XMLSyntaxError, LookupError) as error:
             advice = ", or try `format: sgml`, which allows bare & and <" if name == "doc" else ""
             raise UserError(
-                f"{source} is not well-formed XML: {getattr(error, 'msg', error)}. "
+                f"{source} is not well-formed XML: {tidy(str(getattr(error, 'msg', error)))}. "
                 f"Mend it, or name its `encoding:`{advice}."
             ) from None
 

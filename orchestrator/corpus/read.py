@@ -41,6 +41,8 @@ def read(
 
     try:
         languages, (total, changed) = _with_available(write, sides, also)
+        for language in also:
+            (output / f"{language}.txt").unlink(missing_ok=True)
         for language in languages:
             (scratch / f"{language}.txt").replace(output / f"{language}.txt")
     finally:

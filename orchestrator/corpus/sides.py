@@ -81,14 +81,18 @@ def fingerprints(path: Path) -> Prints:
     return np.fromiter((blake2b(line, digest_size=8).digest() for line in folded), "S8").view(np.uint64)
 
 
-def texts(paths: Sequence[Path]) -> list[Path]:
-    """The files that these paths mean: a folder means its *.txt."""
-    return [text for path in paths for text in (sorted(path.glob("*.txt")) if path.is_dir() else [path])]
+def texts(path: Path) -> list[Path]:
+    """The files that a path means: a folder means its *.txt."""
+    if not (found := sorted(path.glob("*.txt")) if path.is_dir() else [path]):
+        raise UserError(f"{path} holds no .txt file.")
+    return found
 
 
 def known(paths: Sequence[Path]) -> Prints:
     """The sorted fingerprints of every line in these files and folders."""
-    prints = np.concatenate([np.empty(0, np.uint64), *map(fingerprints, texts(paths))])
+    prints = np.concatenate(
+        [np.empty(0, np.uint64), *(fingerprints(t) for path in paths for t in texts(path))]
+    )
     prints.sort()
     return prints
 

@@ -2,11 +2,7 @@
 
 import codecs
 import io
-import lzma
 import re
-import tarfile
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -14,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from isal.isal_zlib import error as IsalError
 from xopen import xopen
 
 from orchestrator.corpus.spec import File
@@ -28,9 +23,8 @@ MAX_LINE = 1_000_000  # characters
 BLOCK = 1 << 16
 UNREADABLE = "\udfff"  # marks a row to drop; no text holds a lone surrogate
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-DAMAGE = (OSError, EOFError, zlib.error, IsalError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
-codecs.register_error("unreadable", lambda error: (UNREADABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("unreadable", lambda error: (UNREADABLE, error.end))
 
 
 class MissingSide(UserError):
@@ -60,7 +54,9 @@ class Source:
         try:
             with xopen(self.path, "rb", threads=0) as file:
                 yield file
-        except DAMAGE as error:
+        except UserError:
+            raise
+        except Exception as error:  # each decompressor that xopen may choose has an exception of its own
             raise UserError(f"{self} is damaged or cannot be read: {error}") from None
 
     def lines(self) -> Iterator[str]:
@@ -102,7 +98,7 @@ class Source:
             return UNREADABLE
         raise UserError(f"{self}, line {number}, {complaint}, or drop such lines with `undecodable: drop`.")
 
-    def too_long(self, number: int | None) -> UserError:
+    def too_long(self, number: object) -> UserError:
         return UserError(
             f"{self}, line {number}, is over the limit of {MAX_LINE:,} characters. "
             "A corpus has one sentence a line, and only LF ends a line."

@@ -23,6 +23,7 @@ def _table(source: Source, languages: Sequence[str], separator: str) -> Iterator
     first = next((row for row in rows if any(row[1])), None)
     if first is None:
         return
+    _refuse_quoted_header(source, first[1], languages)
     columns = source.spec.columns or _header(source, first[1], languages)
     if source.spec.columns and not _is_header(source, first[1]):
         rows = enumerate(chain([[""]] * (first[0] - 1), [first[1]], (cells for _, cells in rows)), 1)
@@ -32,16 +33,21 @@ def _table(source: Source, languages: Sequence[str], separator: str) -> Iterator
         if not any(cells):
             cells = [""] * width
         elif len(cells) < width or any(cells[width:]):
-            complaint = f"has {len(cells)} columns split by {separator!r}, not {width}. Mend it or `columns:`"
+            complaint = f"has {len(cells)} of {width} columns split by {separator!r}. Mend it or `columns:`"
             cells = [source.unreadable(number, complaint)] * width
         yield None, tuple(cells[place] for place in places)
 
 
 def _named(cell: str, languages: Sequence[str]) -> str | None:
     """Which of the languages a cell names, by code or in English."""
-    cell = cell.strip('"')
     by_name = (code for code in languages if Language.parse(code).name.lower() == cell.lower())
     return find_label(cell, languages) or next(by_name, None)
+
+
+def _refuse_quoted_header(source: Source, cells: list[str], languages: Sequence[str]) -> None:
+    """Quotes around a language's name show that the file's other quotes are not text either."""
+    if any(cell.startswith('"') and _named(cell.strip('"'), languages) for cell in cells):
+        raise UserError(f"{source} has its cells in quotes, which would be read as text. Save it without.")
 
 
 def _header(source: Source, cells: list[str], languages: Sequence[str]) -> list[str | None]:
