@@ -28,7 +28,7 @@ class Side:
 
     @staticmethod
     def scan(language: str, path: Path) -> "Side":
-        sizes, empty = [np.empty(0, np.uint32)], [np.empty(0, bool)]
+        sizes, empty = bytearray(), bytearray()  # these grow in place, where joining arrays would copy
         with path.open("rb") as file:
             while block := file.read(lines.BLOCK) + file.readline():
                 data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
@@ -37,9 +37,9 @@ class Side:
                 blank = data[ends - size] <= SPACE
                 for i in np.flatnonzero(blank):
                     blank[i] = not block[ends[i] - size[i] : ends[i]].strip()
-                sizes.append(size.astype(np.uint32))
-                empty.append(blank)
-        return Side(language, path, np.concatenate(sizes), np.concatenate(empty))
+                sizes += size.astype(np.uint32).tobytes()
+                empty += blank.tobytes()
+        return Side(language, path, np.frombuffer(sizes, np.uint32), np.frombuffer(empty, bool))
 
     def copy(self, keep: Mask, folder: Path) -> None:
         """Write the chosen lines to this language's file in a folder."""
