@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 
@@ -28,3 +29,9 @@ def cache() -> Path:
     from platformdirs import user_cache_path
 
     return Path(os.environ.get("ORCH_CACHE") or user_cache_path("orch")).absolute()
+
+
+def scripts() -> str:
+    """The folder that holds `orch` and the commands installed with it."""
+    command = Path(sys.argv[0])
+    return str(command.absolute().parent if command.name == "orch" else Path(sys.executable).parent)

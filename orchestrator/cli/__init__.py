@@ -11,12 +11,9 @@ from orchestrator.messages import UserError
 # Each command module imports what it calls inside the command, since a run starts `orch` for every step.
 MODULES = {
     "recipe": "recipe",
-    "port": "port",
-    "schema": "port",
     "status": "workdir",
     "logs": "workdir",
     "report": "workdir",
-    "gc": "workdir",
     "toolkit": "toolkit",
     "corpus": "corpus",
     "step": "step",

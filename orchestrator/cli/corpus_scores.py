@@ -1,3 +1,53 @@
+"""`orch corpus` commands that check and score translations."""
+
+from pathlib import Path
+
 import click
 
-COMMANDS: list[click.Command] = []
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command("same-lines")
+@click.argument("files", type=FILE, nargs=-1, required=True)
+def same_lines(files: tuple[Path, ...]) -> None:
+    """Fail unless all files have the same number of lines."""
+    from orchestrator.corpus import lines
+
+    if len(set(map(lines.count, files))) > 1:
+        raise lines.unequal(files)
+
+
+@click.command()
+@click.option(
+    "--test",
+    "tests",
+    type=(str, str, FILE, FILE, FILE),
+    multiple=True,
+    required=True,
+    metavar="LANG TOKENIZER HYPOTHESIS REFERENCE OUTPUT",
+)
+@click.option("--among", multiple=True, metavar="LANG", help="The languages that a line could be in.")
+def score(tests: tuple[tuple[str, str, Path, Path, Path], ...], among: tuple[str, ...]) -> None:
+    """Write BLEU with its interval, chrF and the off-target rate as JSON."""
+    from orchestrator.files import write_json
+    from orchestrator.results import metrics
+
+    for language, tokenizer, hypothesis, reference, output in tests:
+        write_json(output, metrics.score(hypothesis, reference, language, tokenizer, among))
+
+
+@click.command()
+@click.option("--metric", required=True, help="The tokenizer of sacreBLEU.")
+@click.option("--reference", type=FILE, required=True)
+@click.option("--hypothesis", type=FILE, required=True)
+@click.option("--rival", "rivals", type=FILE, multiple=True, required=True)
+@click.option("--output", type=FILE, required=True)
+def compare(metric: str, reference: Path, hypothesis: Path, rivals: tuple[Path, ...], output: Path) -> None:
+    """Write a p-value against each rival as JSON, by paired bootstrap."""
+    from orchestrator.files import write_json
+    from orchestrator.results import metrics
+
+    write_json(output, metrics.p_values(hypothesis, rivals, reference, metric))
+
+
+COMMANDS: list[click.Command] = [same_lines, score, compare]

@@ -6,20 +6,9 @@ from itertools import islice, repeat
 
 from orchestrator.corpus import markup, records, tables
 from orchestrator.corpus.sources import MissingSide, Record, Source, tidy
-from orchestrator.corpus.spec import Format
+from orchestrator.corpus.spec import Format, format_by_name
 from orchestrator.messages import UserError
 
-SUFFIXES: dict[str, Format] = {
-    "tsv": "tsv",
-    "tab": "tsv",
-    "jsonl": "jsonl",
-    "ndjson": "jsonl",
-    "json": "jsonl",
-    "tmx": "tmx",
-    "sgm": "sgml",
-    "sgml": "sgml",
-    "xml": "xml",
-}
 ALT_ID = re.compile(r"\s*SNT\.\d+\.\d")
 BARE_ID = re.compile(r"([\w.\u2212-]*\d)?")  # or a blank line
 METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b[^>]*>")
@@ -29,14 +18,12 @@ def format_of(source: Source, sides: int) -> Format:
     """The format as given, or else as the name and the first lines tell it."""
     if source.spec.format:
         return source.spec.format
-    name = re.sub(r"\.(gz|bz2|xz|zst)$", "", re.split("[/:]", source.name)[-1].lower())
-    suffix = name.rpartition(".")[2]
-    if suffix in SUFFIXES:
-        return SUFFIXES[suffix]
-    if suffix in ("csv", "xls", "xlsx", "ods", "parquet"):
-        raise UserError(f"{source}: .{suffix} files are not read. Save it as tab-separated text, named .tsv.")
-    if name.startswith("train.tags."):
-        return "tags"
+    if told := format_by_name(source.name):
+        return told
+    if other := re.search(r"\.(csv|xlsx?|ods|parquet)(\.(gz|bz2|xz|zst))?$", source.name.lower()):
+        raise UserError(
+            f"{source}: .{other[1]} files are not read. Save it as tab-separated text, named .tsv."
+        )
     if source.spec.field:
         return "jsonl"
     start = [line for line in islice(source.lines(), 50) if tidy(line)]

@@ -40,7 +40,7 @@ def check(language: str, metric: str, reference: Path, returned: Sequence[str]) 
 
     for counts, limit, fate, advice in (
         (broken, BROKEN_LIMIT, "broken", f"Set text.tokenizers.{language} to a tokenizer that suits it."),
-        (recased, RECASED_LIMIT, "in another case", "Set text.truecase to false."),
+        (recased, RECASED_LIMIT, "in another case", "Set text.truecase to []."),
     ):
         if sum(counts) > max(limit * total, MISHAPS):
             damaged = (i for i, count in enumerate(counts) if count)

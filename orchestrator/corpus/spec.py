@@ -1,5 +1,6 @@
 """What to read: the plain description of a corpus that `orch corpus read` takes as JSON."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -7,6 +8,22 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from orchestrator.messages import UserError
 
 Format = Literal["lines", "tsv", "bars", "jsonl", "tmx", "sgml", "xml", "tags", "keyed"]
+SUFFIXES: dict[str, Format] = {
+    "tsv": "tsv",
+    "tab": "tsv",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "jsonl",
+    "tmx": "tmx",
+    "sgm": "sgml",
+    "sgml": "sgml",
+    "xml": "xml",
+}
+
+
+def format_by_name(path: str) -> Format | None:
+    name = re.sub(r"\.(gz|bz2|xz|zst)$", "", re.split("[/:]", path)[-1].lower())
+    return SUFFIXES.get(name.rpartition(".")[2], "tags" if name.startswith("train.tags.") else None)
 
 
 class Spec(BaseModel):

@@ -1,0 +1,19 @@
+"""`orch step`, which every script calls."""
+
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command(hidden=True)
+@click.argument("directory", type=Path)
+@click.option("--kind", required=True)
+@click.option("--makes", multiple=True, help="A file or folder that the commands must make.")
+@click.option("--toolkit", "toolkits", multiple=True, help="A toolkit's folder, whose commands go on PATH.")
+@click.option("--threads", type=int, default=0, help="0 for as many as there are.")
+def step(directory: Path, kind: str, makes: tuple[str, ...], toolkits: tuple[str, ...], threads: int) -> None:
+    """Run a step, given on standard input as the shell function `commands`, unless it is done."""
+    from orchestrator.run.wrapper import Attempt
+
+    sys.exit(Attempt(directory, kind, makes, toolkits, threads, sys.stdin.buffer.read().decode()).run())

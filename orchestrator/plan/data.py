@@ -1,0 +1,143 @@
+"""The data stage: read each input, split off held-out sets, clean the rest, and check it."""
+
+import json
+from functools import cached_property
+
+from orchestrator.corpus.spec import Part, format_by_name
+from orchestrator.plan.graph import Graph
+from orchestrator.plan.sources import Sources, files_of
+from orchestrator.recipe.recipe import Input, Recipe
+
+
+class Data:
+    def __init__(self, recipe: Recipe, graph: Graph, sources: Sources) -> None:
+        self.recipe = recipe
+        self.graph = graph
+        self.sources = sources
+        self.inputs = list(recipe.inputs.values())
+        self.reads: dict[str, str] = {}
+        self.folders: dict[str, str] = {}
+
+    def plan(self) -> None:
+        for item in self.inputs:
+            for language in item.sides:
+                self.graph.links[f"corpora/{item.name}/{language}.txt"] = self.file(item.name, language)
+        for item in self.inputs:
+            if item.source.check_language and not item.split_from:
+                self.check_language(item)
+            if item.source.evaluation_only:
+                self.overlap(item)
+
+    def file(self, name: str, language: str) -> str:
+        """A side of an input after the data stage: aligned, clean and untokenized."""
+        return f"{self.folder(self.recipe.inputs[name])}/{language}.txt"
+
+    def folder(self, item: Input) -> str:
+        if item.name not in self.folders:
+            if item.split_from:
+                folder = f"{self.split(self.recipe.inputs[item.split_from])}/{item.base}"
+            else:
+                folder = self.clean(item) if item.use == "train" else self.read(item)
+            self.folders[item.name] = folder
+        return self.folders[item.name]
+
+    def sharing(self, item: Input) -> list[Input]:
+        """The inputs that are one multi-parallel corpus with this one."""
+        return [other for other in self.inputs if other.data == item.data and not other.split_from]
+
+    def sides(self, item: Input) -> list[str]:
+        return list(dict.fromkeys(side for other in self.sharing(item) for side in other.sides))
+
+    def read(self, item: Input) -> str:
+        if item.data not in self.reads:
+            sides, others = self.sides(item), self.sharing(item)
+            roles = {r: code for r, code in item.roles.items() if all(o.roles[r] == code for o in others)}
+            parts = self.sources.parts(item.source, item.key, sides, list(item.also), roles)
+            files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
+            values = {"sides": sides, "also": item.also, "held_out": item.use != "train"}
+            self.reads[item.data] = self.graph.add(
+                f"read.{item.data}",
+                self.graph.render("read", parts=[written(part) for part in parts], **values),
+                identity=self.graph.render("read", parts=[written(part, files) for part in parts], **values),
+                kind="read",
+                stage="data",
+                about=f"Read {item.data}",
+                makes=[*(f"{side}.txt" for side in sides), "report.json"],
+                files=files,
+            )
+        return self.reads[item.data]
+
+    def taken_from(self, whole: Input) -> dict[str, Input]:
+        names = {other.name for other in self.sharing(whole)}
+        return {item.base: item for item in self.inputs if item.split_from in names}
+
+    def split(self, whole: Input) -> str:
+        sets = self.taken_from(whole)
+        return self.graph.add(
+            f"split.{whole.data}",
+            self.graph.render(
+                "split",
+                input=self.read(whole),
+                sides=self.sides(whole),
+                seed=self.recipe.settings.data_seed,
+                sets={name: item.source for name, item in sets.items()},
+            ),
+            kind="split",
+            stage="data",
+            about=f"Split {' and '.join(sets)} off {whole.data}, once for all its languages",
+            makes=["rest", *sets, "report.json"],
+        )
+
+    @cached_property
+    def held_out(self) -> list[str]:
+        kept_out = [item for item in self.inputs if item.use != "train" and not item.source.evaluation_only]
+        return list(dict.fromkeys(self.folder(item) for item in kept_out))
+
+    def clean(self, item: Input) -> str:
+        whole = f"{self.split(item)}/rest" if self.taken_from(item) else self.read(item)
+        return self.graph.add(
+            f"clean.{item.name}",
+            self.graph.render(
+                "clean",
+                sides={side: f"{whole}/{side}.txt" for side in item.sides},
+                held_out=self.held_out,
+                exclude=[self.folder(self.recipe.inputs[name]) for name in item.exclude],
+                filter=item.filter,
+                lines=item.lines,
+                seed=self.recipe.settings.data_seed,
+            ),
+            kind="clean",
+            stage="data",
+            about=f"Filter {item.name}, and remove what is in a dev or test set",
+            makes=[*(f"{side}.txt" for side in item.sides), "report.json"],
+        )
+
+    def check_language(self, item: Input) -> None:
+        sides = {side: f"{self.read(item)}/{side}.txt" for side in self.sides(item)}
+        self.graph.add(
+            f"check-language.{item.data}",
+            self.graph.render("check-language", name=item.data, sides=sides, among=self.recipe.languages),
+            kind="check",
+            stage="data",
+            about=f"Check that the sides of {item.data} are in their languages",
+            makes=[],
+        )
+
+    def overlap(self, item: Input) -> None:
+        train = [self.folder(other) for other in self.inputs if other.use == "train"]
+        self.graph.add(
+            f"overlap.{item.data}",
+            self.graph.render("overlap", held_out=self.folder(item), train=train),
+            kind="check",
+            stage="data",
+            about=f"Count the lines of {item.data} that were trained on",
+            makes=["report.json"],
+        )
+
+
+def written(part: Part, local: dict[str, str] | None = None) -> str:
+    """A part as JSON. The path of a `local` file gives way to all that is told from it: its format."""
+    text = json.dumps(part.model_dump(exclude_defaults=True), ensure_ascii=False)
+    for path in local or ():
+        text = text.replace(json.dumps(path, ensure_ascii=False), json.dumps(format_by_name(path)))
+    return text

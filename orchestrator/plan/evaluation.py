@@ -1,0 +1,125 @@
+"""Translating the test sets, scoring them and comparing the systems."""
+
+from dataclasses import replace
+
+from orchestrator.plan.decoding import Job
+from orchestrator.plan.graph import OUT
+from orchestrator.plan.models import Models
+from orchestrator.plan.plan import Score
+from orchestrator.plan.text import Side
+from orchestrator.recipe.recipe import Comparison, Model, Route
+
+
+class Evaluation:
+    def __init__(self, models: Models) -> None:
+        self.models = models
+        self.recipe = models.recipe
+        self.graph = models.graph
+        self.text = models.text
+
+    def plan(self) -> list[Score]:
+        scores: dict[Route, list[Score]] = {}
+        for model in self.recipe.models.values():
+            for route, sides in self.translate(model).items():
+                scores[route] = self.score(model, route, sides)
+        comparisons: dict[Route, list[Comparison]] = {}
+        for comparison in self.recipe.comparisons:
+            comparisons.setdefault(comparison.route, []).append(comparison)
+        return [
+            score for route in scores for score in self.compare(route, comparisons.get(route, []), scores)
+        ]
+
+    def translate(self, model: Model) -> dict[Route, list[Side]]:
+        """The first leg through the pivot is decoded together with the direct translations."""
+        if not model.tests:
+            return {}
+        network = self.models.network(model.name)
+
+        def decode(name: str, jobs: list[Job]) -> list[Side]:
+            return self.models.decoders.translate(
+                name, "evaluate", network, jobs, self.recipe.settings.decoding, bulk=False
+            )
+
+        sources = [self.text.side(test.corpus, test.source) for test in model.tests]
+        direct = [Job(str(test), side, test.target) for test, side in zip(model.tests, sources, strict=True)]
+        if not model.through:
+            return {Route(model.name, False): decode(f"{network.name}.direct", direct)}
+        first = [Job(f"{network.name}.{side.name}.{model.through}", side, model.through) for side in sources]
+        sides = decode(f"{network.name}.direct", direct + first)
+        second = [replace(job, side=side) for job, side in zip(direct, sides[len(direct) :], strict=True)]
+        return {
+            Route(model.name, False): sides[: len(direct)],
+            Route(model.name, True): decode(f"{network.name}.pivot", second),
+        }
+
+    def score(self, model: Model, route: Route, sides: list[Side]) -> list[Score]:
+        name, way = model.name + self.models.suffix, "pivot" if route.pivot else "direct"
+        tests = [
+            {
+                "tokenized": side.file,
+                "detokenize": self.text.detokenize(test.target, self.text.truecaser(test.target)),
+                "language": test.target,
+                "metric": self.text.metric(test.target),
+                "hypothesis": f"{OUT}/{n}.{test.target}.txt",
+                "reference": self.text.data.file(test.corpus, test.target),
+                "scores": f"{OUT}/{n}.json",
+            }
+            for n, (test, side) in enumerate(zip(model.tests, sides, strict=True))
+        ]
+        directory = self.graph.add(
+            f"score.{name}.{way}",
+            self.graph.render("score", tests=tests, among=self.recipe.languages),
+            kind="score",
+            stage="evaluate",
+            about=f"Detokenize and score {', '.join(map(str, model.tests))}",
+            makes=[test[file].removeprefix(f"{OUT}/") for test in tests for file in ("hypothesis", "scores")],
+            cost=2,
+        )
+        return [
+            Score(
+                model=name,
+                system=model.system,
+                route=way,
+                source=test.source,
+                target=test.target,
+                testset=self.recipe.inputs[test.corpus].base,
+                seed=self.models.seed,
+                step=directory,
+                hypothesis=files["hypothesis"].replace(OUT, directory),
+                reference=files["reference"],
+                original=self.text.data.file(test.corpus, test.source),
+                scores=files["scores"].replace(OUT, directory),
+            )
+            for test, files in zip(model.tests, tests, strict=True)
+        ]
+
+    def compare(
+        self, route: Route, comparisons: list[Comparison], scores: dict[Route, list[Score]]
+    ) -> list[Score]:
+        """One route's scores, each with its rivals in the same column."""
+        compared, tests = [], []
+        for n, score in enumerate(scores[route]):
+            marks = {
+                c.mark: [s for other in c.against for s in scores.get(other, []) if s.column == score.column]
+                for c in comparisons
+            }
+            rivals = {rival.row: rival.hypothesis for group in marks.values() for rival in group}
+            if rivals:
+                output, metric = f"{OUT}/{n}.json", self.text.metric(score.target)
+                tests.append(
+                    {"score": score, "rivals": list(rivals.values()), "metric": metric, "output": output}
+                )
+                rows = {mark: [rival.row for rival in group] for mark, group in marks.items() if group}
+                score = replace(score, p_values=output, rivals=list(rivals), marks=rows)
+            compared.append(score)
+        if not tests:
+            return compared
+        directory = self.graph.add(
+            f"compare.{compared[0].model}.{compared[0].route}",
+            self.graph.render("compare", tests=tests),
+            kind="compare",
+            stage="evaluate",
+            about=f"Test {compared[0].row} against its rivals by paired bootstrap",
+            makes=[s.p_values.removeprefix(f"{OUT}/") for s in compared if s.p_values],
+        )
+        return [replace(s, p_values=s.p_values and s.p_values.replace(OUT, directory)) for s in compared]

@@ -1,0 +1,168 @@
+"""A plan: every step of one variant of a recipe, and what its results mean. It is saved as the manifest."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.files import short_hash
+from orchestrator.messages import UserError, suggest
+
+# A step needs exactly the steps whose directories its commands name.
+STEP_DIRECTORY = re.compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")
+SCRATCH = "work"  # in a step's directory: kept across attempts, and deleted once the step is done
+
+
+def needs_of(body: str, own: str) -> list[str]:
+    return [
+        name for name in dict.fromkeys(match[0] for match in STEP_DIRECTORY.finditer(body)) if name != own
+    ]
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    kind: str
+    stage: str
+    about: str
+    dir: str
+    body: str
+    needs: list[str]
+    makes: list[str]
+    toolkits: list[str]  # their folders in the work directory
+    threads: int  # 0: as many as are free, since the result does not depend on it
+    gpus: int
+    cost: float  # a guess at its duration, to start the longest chain first
+    files: dict[str, str]  # the local files that it reads, with their digests
+
+    @property
+    def hash(self) -> str:
+        return self.dir[-12:]
+
+
+@dataclass(frozen=True)
+class Score:
+    """One cell of the tables, and the files that will hold it."""
+
+    model: str
+    system: str
+    route: str
+    source: str
+    target: str
+    testset: str
+    seed: int
+    step: str
+    hypothesis: str
+    reference: str
+    original: str  # the source text
+    scores: str
+    p_values: str | None = None  # a file with one for each of `rivals`
+    rivals: list[str] = field(default_factory=list)
+    marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
+
+    @property
+    def row(self) -> str:
+        return row(self.system, self.route == "pivot")
+
+    @property
+    def column(self) -> str:
+        return f"{self.testset} {self.source}-{self.target}"
+
+
+def row(system: str, pivot: bool) -> str:
+    return f"{system} (pivot)" if pivot else system
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model for one seed."""
+
+    name: str
+    model: str
+    seed: int
+    step: str
+    parent: str | None
+    source_vocabulary: str  # step directories
+    target_vocabulary: str
+    data: list[str]  # corpus.source-target
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    title: str
+    about: str
+    profile: str
+    options: list[str]  # the values of --set
+    stages: list[str]
+    steps: dict[str, Step]  # by directory, each after those that it needs
+    links: dict[str, str]  # corpora/... and models/..., and where they point
+    models: list[Trained]
+    scores: list[Score]
+    tables: dict[str, list[str]]
+    published: dict[str, Any] | None
+    notes: list[str]
+
+    @property
+    def variant(self) -> str:
+        return short_hash(self.name, self.profile, *self.options, *(s.hash for s in self.steps.values()))
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "steps": [vars(step) for step in self.steps.values()],
+            "models": [vars(model) for model in self.models],
+            "scores": [vars(score) for score in self.scores],
+        }
+
+    @staticmethod
+    def from_json(saved: dict[str, Any]) -> "Plan":
+        parts: dict[str, Any] = {
+            "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
+            "models": [Trained(**model) for model in saved["models"]],
+            "scores": [Score(**score) for score in saved["scores"]],
+        }
+        return Plan(**saved | parts)
+
+    def step(self, name: str) -> Step:
+        for step in self.steps.values():
+            if name in (step.name, step.dir, step.dir.removeprefix("steps/")):
+                return step
+        raise UserError(f"there is no step '{name}'. {suggest(name, (s.name for s in self.steps.values()))}")
+
+    def with_needs(self, wanted: Iterable[str]) -> set[str]:
+        found = set(wanted)
+        for step in reversed(self.steps.values()):
+            if step.dir in found:
+                found.update(step.needs)
+        return found
+
+    def select(self, stage: str = "all", only: Iterable[str] = ()) -> list[Step]:
+        """The steps of a stage, or of some models and their scores, with all that they need."""
+        if stage not in (stages := ["all", *self.stages]):
+            raise UserError(f"there is no stage '{stage}'. {suggest(stage, stages)}")
+        chosen = self.with_needs(d for name in only for d in self.steps_of(name)) or set(self.steps)
+        if stage != "all":
+            chosen = self.with_needs(d for d in chosen if self.steps[d].stage == stage)
+        # Checks and comparisons come along whenever what they look at does.
+        riders = [step for step in self.steps.values() if step.kind in ("check", "compare")]
+        chosen.update(step.dir for step in riders if chosen.issuperset(step.needs))
+        steps = [step for step in self.steps.values() if step.dir in chosen]
+        early = self.with_needs(step.dir for step in steps if step.kind == "check")
+        return sorted(steps, key=lambda step: step.dir not in early)
+
+    def steps_of(self, name: str) -> list[str]:
+        """A model's training and scores. `config7` and `config7.zh` each stand for all that begin so."""
+        models = [m for m in self.models if f"{m.name}.".startswith(f"{name}.")]
+        if not models:
+            raise UserError(f"there is no model '{name}'. {suggest(name, (m.model for m in self.models))}")
+        names = {model.name for model in models}
+        return [model.step for model in models] + [s.step for s in self.scores if s.model in names]
+
+
+def waits(steps: list[Step]) -> dict[str, list[str]]:
+    """Which of these steps each must wait for: those it needs, and for a training all checks of the data."""
+    present = {step.dir for step in steps}
+    checks = [step.dir for step in steps if step.kind == "check"]
+    return {
+        s.dir: [d for d in s.needs if d in present] + (checks if s.kind == "train" else []) for s in steps
+    }

@@ -1,0 +1,41 @@
+"""Steps as shell scripts. The dry run and every executor use these same lines."""
+
+import shlex
+import textwrap
+from collections.abc import Sequence
+
+SHEBANG = """\
+#!/usr/bin/env bash
+# shellcheck disable=SC2317,SC2329  # it cannot see that `step` calls `commands`
+"""
+WRAPPER = """\
+# `step` runs the latest `commands` with `set -euo pipefail`, no input and the step's lock, unless the step is
+# done. It logs them, checks the files that they make, and only then marks the step as done.
+step() { declare -f commands | orch step "$@"; }
+"""
+
+
+def arguments(
+    directory: str, kind: str, makes: Sequence[str], toolkits: Sequence[str], threads: int
+) -> list[str]:
+    """What follows `step`."""
+    options = [
+        ("--kind", kind),
+        *(("--makes", name) for name in makes),
+        *(("--toolkit", t) for t in toolkits),
+    ]
+    return [directory, *(word for option in options for word in option), "--threads", str(threads)]
+
+
+def comment(text: str) -> str:
+    return "".join(f"# {line}\n" for line in textwrap.wrap(text, 108, break_on_hyphens=False))
+
+
+def function(body: str) -> str:
+    return f"commands() {{\n{textwrap.indent(body, '  ')}\n}}\n"
+
+
+def standalone(commands: str, words: Sequence[str]) -> str:
+    """A step's run.sh, which works wherever its work directory is."""
+    start = SHEBANG + 'set -euo pipefail\ncd "$(dirname "$0")/../.."\n'
+    return f"{start}\n{WRAPPER}\n{commands}step {shlex.join(words)}\n"

@@ -1,0 +1,158 @@
+"""Toolkits: folders of shell templates, built in or beside the user's experiment."""
+
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError, Undefined
+from jinja2.sandbox import SandboxedEnvironment
+
+from orchestrator.files import digest, short_hash
+from orchestrator.messages import UserError, suggest
+from orchestrator.recipe import document as documents
+from orchestrator.recipe.checked import Checked, validate
+
+BUILT_IN = Path(str(files("orchestrator.templates")))
+PLUMBING = "orch"
+
+
+class Failure(Checked):
+    pattern: str
+    advice: str
+
+
+class Description(Checked):
+    """A toolkit.yaml. docs/toolkits.md explains it."""
+
+    about: str
+    python: str | None = None
+    """The version that its environment needs, if not that of `orch`."""
+    install: list[list[str]] = []
+    """The arguments of each `pip install`. With none, its commands are taken from PATH."""
+    install_gpu: list[list[str]] = []
+    """The same for a machine with GPUs, where that differs."""
+    commands: list[str] = []
+    environment: dict[str, str] = {}
+    sees_gpu: str | None = None
+    """A Python program that exits with 0 if the toolkit can use a GPU."""
+    subwords: str = "subword-nmt"
+    by_word: bool = False
+    """Whether its subwords for a word are the same in any context."""
+    converts: list[str] = []
+    """For a decoder: the toolkits whose models it can take."""
+    honours: dict[str, str | list[Any]] = {}
+    """Each setting that its templates act on: `any`, or the values that they can."""
+    progress: str | None = None
+    """A pattern that finds the number of updates in its log."""
+    failures: list[Failure] = []
+    revisions: dict[str, int] = {}
+    """For the plumbing: raised when an operation starts to write something else."""
+
+
+class Shell(str):
+    """Text that is shell code already. Every other value is quoted when a template prints it."""
+
+
+def quoted(value: Any) -> str:
+    if isinstance(value, Shell | Undefined):
+        return str(value)
+    if isinstance(value, list | tuple):
+        return " ".join(map(quoted, value))
+    if value is None:
+        raise TemplateError("a setting that it prints is null")
+    text = str(value)
+    if re.search(r"[\x00-\x1f]", text):  # kept on one line, so that a script can be indented
+        return "$'" + re.sub(r"[\x00-\x1f'\\]", lambda match: f"\\x{ord(match[0]):02x}", text) + "'"
+    return shlex.quote(text)
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    name: str
+    files: dict[str, Path]
+    description: Description
+
+    @cached_property
+    def helpers(self) -> dict[str, Path]:
+        return {name: path for name, path in self.files.items() if not name.endswith((".j2", ".yaml", ".md"))}
+
+    @cached_property
+    def pins(self) -> str:
+        """What its environment is made from."""
+        return short_hash(str(self.description.python), str(self.description.install))
+
+    @cached_property
+    def dir(self) -> str:
+        """Where its helpers are copied to in a work directory. The name is part of its steps' identity."""
+        helpers = (f"{name} {digest(path)}" for name, path in sorted(self.helpers.items()))
+        return f"toolkits/{self.name}.{short_hash(self.pins, *helpers)}"
+
+    def does(self, operation: str) -> bool:
+        return f"{operation}.sh.j2" in self.files
+
+    def refused(self, section: str, settings: Checked) -> tuple[str, str] | None:
+        """The first of these settings that the toolkit cannot honour, and why."""
+        for name, field in type(settings).model_fields.items():
+            value, allowed = getattr(settings, name), self.description.honours.get(f"{section}.{name}")
+            allowed = [field.default] if allowed is None else allowed
+            if name not in ("threads", "flags") and allowed != "any" and value not in allowed:
+                choices = " or ".join("null" if v is None else str(v) for v in allowed)
+                return name, f"{self.name} cannot honour {section}.{name} = {value}, only {choices}."
+        return None
+
+
+class Toolkits:
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        """A file under `templates/` in one of these folders takes the place of the built-in one."""
+        self.files: dict[str, dict[str, Path]] = {}
+        for root in [BUILT_IN, *(folder / "templates" for folder in reversed(list(folders)))]:
+            for path in sorted(root.glob("[!_.]*/[!.]*")):
+                if path.is_file() and not path.name.endswith("~"):
+                    self.files.setdefault(path.parent.name, {})[path.name] = path
+        self.loaded: dict[str, Toolkit] = {}
+        self.jinja = SandboxedEnvironment(
+            loader=FunctionLoader(self.source),
+            undefined=StrictUndefined,
+            finalize=quoted,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+
+    def source(self, template: str) -> str | None:
+        name, _, file = template.partition("/")
+        path = self.files.get(name, {}).get(file)
+        return path.read_text("utf-8-sig") if path else None
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name, found in self.files.items() if "toolkit.yaml" in found and name != PLUMBING]
+
+    def able(self, operation: str) -> list[str]:
+        return [name for name in self.names if f"{operation}.sh.j2" in self.files[name]]
+
+    def __getitem__(self, name: str) -> Toolkit:
+        if name not in self.loaded:
+            if name != PLUMBING and name not in self.names:
+                raise UserError(f"there is no toolkit '{name}'. {suggest(name, self.names)}")
+            document = documents.read(self.files[name]["toolkit.yaml"], None)
+            self.loaded[name] = Toolkit(
+                name, self.files[name], validate(Description, document.values, document)
+            )
+        return self.loaded[name]
+
+    def render(self, toolkit: Toolkit, operation: str, **values: Any) -> Shell:
+        file = f"{operation}.sh.j2"
+        if file not in toolkit.files:
+            raise UserError(f"the toolkit '{toolkit.name}' has no {file}.")
+        try:
+            template = self.jinja.get_template(f"{toolkit.name}/{file}")
+            return Shell(template.render(helpers=toolkit.dir, **values).strip())
+        except (TemplateError, TypeError, ArithmeticError) as error:
+            line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
+            raise UserError(f"{toolkit.files[file]}{line}: {error}") from None

@@ -1,0 +1,134 @@
+"""One document from a chain of `extends`, a profile and the command line."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from orchestrator.messages import UserError, suggest
+from orchestrator.recipe import document as documents
+from orchestrator.recipe.document import Document, Origin
+from orchestrator.recipe.schema import ENTRIES
+from orchestrator.recipe.source import Source
+
+MAX_CHAIN = 10
+BUILT_IN = Path(str(files("orchestrator.recipes")))
+
+
+def built_in() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(BUILT_IN.glob("*.yaml"))}
+
+
+@dataclass(frozen=True)
+class Layers:
+    document: Document
+    files: list[Path]  # the experiment first, and its oldest ancestor last
+    profile: str
+    profiles: list[str]
+
+
+def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -> Layers:
+    chain = read_chain(name)
+    profiles = list(dict.fromkeys(p for file in reversed(chain.values()) for p in profiles_of(file)))
+    chooser = next((file for file in chain.values() if "profile" in file.values), None)
+    chosen = profile or str(chooser.values["profile"] if chooser else next(iter(profiles), "paper"))
+    if profiles and chosen not in profiles:
+        message = f"there is no profile '{chosen}'. {suggest(chosen, profiles)}"
+        raise chooser.error(["profile"], message) if chooser and not profile else UserError(message)
+
+    document = Document()
+    published_with = None
+    for file in reversed(chain.values()):
+        layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
+        if any("data" in layer.values for layer in layers):
+            document.remove("data")  # a file with data of its own takes none from its parent
+        for layer in layers:
+            lay(document, layer)
+            if "published" in layer.values:
+                published_with = subject(document)
+    document.origins[()] = next(iter(chain.values())).origins[()]
+    for setting in settings:
+        assign(document, setting)
+    if subject(document) != published_with:
+        document.remove("published")
+    return Layers(document, list(chain), chosen, profiles)
+
+
+def subject(document: Document) -> tuple[Any, Any]:
+    return document.values.get("languages"), document.values.get("data")
+
+
+def read_chain(name: str) -> dict[Path, Document]:
+    chain: dict[Path, Document] = {}
+    child: Document | None = None
+    folder = Path()
+    while True:
+        known = built_in()
+        path = known.get(name, folder / name)
+        if not path.is_file():
+            nearby = [*known, *(file.name for file in folder.glob("*.y*ml"))]
+            message = f"there is no recipe or file '{name}'. {suggest(name, nearby)}"
+            raise child.error(["extends"], message) if child else UserError(message)
+        if child and (path.resolve() in chain or len(chain) == MAX_CHAIN):
+            raise child.error(
+                ["extends"], f"these files extend each other in a cycle, or over {MAX_CHAIN} deep."
+            )
+        folder = path.parent
+        child = chain[path.resolve()] = documents.read(path, None if name in known else folder.absolute())
+        if child.values.get("extends") is None:
+            return chain
+        name = str(child.values["extends"])
+
+
+def profiles_of(file: Document) -> dict[str, Any]:
+    profiles = file.values.get("profiles", {})
+    if not isinstance(profiles, dict) or not all(isinstance(p, dict) for p in profiles.values()):
+        raise file.error(["profiles"], "should map each profile's name to its settings.")
+    return profiles
+
+
+def lay(document: Document, layer: Document) -> None:
+    """Merge a layer in. A corpus under `data` is replaced whole, so that no two sources are mixed."""
+    old, new = document.values.get("data"), layer.values.get("data")
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in new:
+            document.remove("data", name)
+    if not layer.values.keys() & ENTRIES.keys():
+        # A layer with no entries has no use for a new role or variable, so it has mistyped an old one.
+        for section in ("languages", "vars"):
+            old, new = document.values.get(section), layer.values.get(section)
+            if isinstance(old, dict) and isinstance(new, dict):
+                for name in sorted(new.keys() - old.keys()):
+                    raise layer.error([section, name], f"unknown key. {suggest(name, old)}")
+    document.update(layer)
+
+
+def assign(document: Document, setting: str) -> None:
+    """Apply one `--set KEY=VALUE`."""
+    dotted, equals, text = setting.partition("=")
+    place = f"--set {setting}"
+    if not equals or not dotted:
+        raise UserError(f"{place}: write KEY=VALUE, such as training.max_updates=2000.")
+    key = split_key(document.values, dotted)
+    if key[0] in ("extends", "profile", "profiles"):
+        raise UserError(f"{place}: '{key[0]}' cannot be set here. A profile is chosen with --profile.")
+    layer = documents.setting(key, text, place)
+    if key[0] == "data" and len(key) > 2:
+        # An option for a corpus: its files stay relative to where they were named.
+        data = document.values.get("data", {})
+        document.values["data"] = data | {key[1]: Source.written_out(data.get(key[1], {}))}
+        for shared in (key[:n] for n in range(1, len(key))):
+            layer.origins[shared] = document.origins.get(shared, Origin(place, Path.cwd()))
+        document.update(layer)
+    else:
+        lay(document, layer)
+
+
+def split_key(values: Any, dotted: str) -> tuple[str, ...]:
+    """Split at the dots, but not inside a name that has one, such as `helper.zh`."""
+    names = values if isinstance(values, dict) else {}
+    matching = [name for name in names if f"{dotted}.".startswith(f"{name}.")]
+    first = max(matching, key=len, default=dotted.partition(".")[0])
+    rest = dotted[len(first) + 1 :]
+    return (first, *split_key(names.get(first), rest)) if rest else (first,)

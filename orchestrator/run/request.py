@@ -1,0 +1,131 @@
+"""One `orch recipe` command: its plan, its work directory, and the steps that it has yet to run."""
+
+import shlex
+import sys
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from orchestrator import machine
+from orchestrator.messages import UserError, note
+from orchestrator.plan.plan import Plan, Step
+from orchestrator.plan.planner import Planned, make_plan
+from orchestrator.recipe.load import load
+from orchestrator.recipe.recipe import Recipe
+from orchestrator.run.environments import Environment, copy_toolkit
+from orchestrator.run.status import Status, superseded, survey
+from orchestrator.run.workdir import Workdir
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    profile: str | None = None
+    options: tuple[str, ...] = ()
+    root: Path | None = None
+    data_dir: Path | None = None
+    stage: str = "all"
+    only: tuple[str, ...] = ()
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return load(self.name, self.profile, self.options)
+
+    @cached_property
+    def workdir(self) -> Workdir:
+        return Workdir(self.root or Path("runs", f"{self.recipe.name}-{self.recipe.profile}"))
+
+    @cached_property
+    def data(self) -> Path:
+        return (self.data_dir or machine.cache() / "data").absolute()
+
+    @cached_property
+    def planned(self) -> Planned:
+        return make_plan(self.recipe, self.data, self.options, self.workdir.existing(), self.workdir.digest)
+
+    @property
+    def plan(self) -> Plan:
+        return self.planned.plan
+
+    @cached_property
+    def statuses(self) -> dict[str, Status]:
+        return survey(self.workdir, self.plan)
+
+    @cached_property
+    def pending(self) -> list[Step]:
+        return [s for s in self.plan.select(self.stage, self.only) if self.statuses[s.dir].state != "done"]
+
+    @cached_property
+    def environments(self) -> list[Environment]:
+        """Those that the pending steps need."""
+        used = {folder for step in self.pending for folder in step.toolkits}
+        return [e for t in self.planned.toolkits if t.dir in used and (e := Environment.of(t)).needed]
+
+    @cached_property
+    def causes(self) -> dict[str, str]:
+        """Why each step that takes the place of a finished one does so."""
+        if self.workdir.index.get("variant") == self.plan.variant:
+            return self.workdir.causes()
+        earlier = self.workdir.latest()
+        return superseded(self.workdir, earlier, self.plan) if earlier else {}
+
+    def words(self) -> str:
+        """The arguments that lead to this same plan."""
+        sets = [word for option in self.options for word in ("--set", option)]
+        places = ["--workdir", str(self.workdir.root), "--data-dir", str(self.data)]
+        return shlex.join([self.name, "--profile", self.recipe.profile, *sets, *places])
+
+    def announce(self) -> None:
+        for message in self.plan.notes:
+            note(message)
+        retrained: dict[str, list[str]] = {}
+        for step in self.pending:
+            if step.kind == "train" and (cause := self.causes.get(step.dir) or self.stale(step)):
+                retrained.setdefault(cause, []).append(step.name)
+        for cause, names in retrained.items():
+            more = f" and {len(names) - 12} more" if len(names) > 12 else ""
+            note(
+                f"this run supersedes the finished {', '.join(names[:12])}{more}, because {cause}. The old stay on disk."
+            )
+
+    def stale(self, step: Step) -> str | None:
+        status = self.statuses[step.dir]
+        return status.why if status.state == "pending" else None
+
+    def check_ready(self) -> None:
+        """Report all that is missing at once, before anything is written."""
+        from orchestrator.run import pythons
+
+        problems = list(self.planned.missing)
+        for environment in self.environments:
+            try:
+                if environment.record() is None:
+                    pythons.creator(environment.home, environment.description["python"])
+            except UserError as error:
+                problems.append(f"{environment.name}: {error}")
+        if problems:
+            raise UserError("the run cannot start:\n" + "\n".join(f"  {problem}" for problem in problems))
+
+    def record(self) -> None:
+        self.workdir.record(self.plan, self.causes)
+        for toolkit in self.planned.toolkits:
+            copy_toolkit(toolkit, self.workdir.root)
+
+    def open(self, variant: str) -> None:
+        """Record the plan for a script that was printed from it."""
+        if self.planned.missing:
+            self.check_ready()
+        if variant != self.plan.variant:
+            raise UserError(
+                "the recipe or its data has changed since this script was printed. Print it again."
+            )
+        self.record()
+
+    def prepare(self, gpu: bool) -> None:
+        self.check_ready()
+        self.announce()
+        self.record()
+        for environment in self.environments:
+            environment.install(gpu=gpu)
+        if not self.pending:
+            print("Nothing to run: every step is done.", file=sys.stderr)

@@ -1,0 +1,101 @@
+"""The state of each step, and why it will run again."""
+
+import difflib
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
+from orchestrator.run.locks import is_locked
+from orchestrator.run.marks import Mark
+from orchestrator.run.workdir import Workdir
+from orchestrator.run.wrapper import failure
+
+
+@dataclass(frozen=True)
+class Status:
+    state: str  # pending, queued, running, done, failed or blocked
+    why: str | None = None
+    mark: Mark | None = None  # of a step that is done
+
+
+def survey(workdir: Workdir, plan: Plan, queued: Collection[str] = ()) -> dict[str, Status]:
+    """The status of every step, by its directory."""
+    found: dict[str, Status] = {}
+    for step in plan.steps.values():
+        found[step.dir] = status_of(workdir, plan, step, found, step.dir in queued)
+    return found
+
+
+def status_of(
+    workdir: Workdir, plan: Plan, step: Step, found: dict[str, Status], queued: bool = False
+) -> Status:
+    """A step's status, given that of all it needs."""
+    directory = workdir.root / step.dir
+    mark, why = Mark.read(directory), None
+    if mark:
+        why = changed_file(workdir, step) or mark.damage(directory) or stale(plan, step, mark, found)
+        if why is None:
+            return Status("done", mark=mark)
+    if is_locked(directory / "lock"):
+        return Status("running")
+    if queued:
+        return Status("queued", why)
+    if failed := failure(directory):
+        return Status("failed", failed[1] or f"its commands exited with {failed[0]}")
+    for need in step.needs:
+        if found[need].state in ("failed", "blocked"):
+            cause = found[need].why if found[need].state == "blocked" else f"{plan.steps[need].name} failed"
+            return Status("blocked", cause)
+    return Status("pending", why)
+
+
+def changed_file(workdir: Workdir, step: Step) -> str | None:
+    for name, digest in step.files.items():
+        if (path := Path(name)).is_file() and workdir.digest(path) != digest:
+            return f"{name} has changed"
+    return None
+
+
+def stale(plan: Plan, step: Step, mark: Mark, found: dict[str, Status]) -> str | None:
+    for need in step.needs:
+        status, name = found[need], plan.steps[need].name
+        if status.mark is None:
+            inherited = status.why if status.why and not status.why.startswith("its ") else None
+            return inherited or f"{name} must be made again, and may come out otherwise"
+        if status.mark.result != mark.inputs.get(need[-12:]):
+            return f"{name} was made again, and came out otherwise"
+    return None
+
+
+def superseded(workdir: Workdir, old: Plan, new: Plan) -> dict[str, str]:
+    """The steps of a new plan that take the place of finished ones, each with the cause."""
+    before = {step.name: step for step in old.steps.values()}
+    causes: dict[str, str] = {}
+    for step in new.steps.values():
+        earlier = before.get(step.name)
+        if step.dir not in old.steps:
+            inherited = next((causes[need] for need in step.needs if need in causes), None)
+            own = difference(earlier, step) if earlier else f"{step.name} is new"
+            causes[step.dir] = inherited or own
+    return {
+        directory: cause
+        for directory, cause in causes.items()
+        if (earlier := before.get(new.steps[directory].name)) and Mark.read(workdir.root / earlier.dir)
+    }
+
+
+def difference(old: Step, new: Step) -> str:
+    if changed := [name for name, digest in new.files.items() if digest not in old.files.values()]:
+        return f"{changed[0]} has changed" if changed[0] in old.files else f"{changed[0]} is new"
+    a, b = (
+        STEP_DIRECTORY.sub(lambda m: m[0][:-13], step.body).replace("\\\n", "").split() for step in (old, new)
+    )
+    for operation, i, j, k, m in difflib.SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
+        if operation != "equal":
+            flag = f"{a[i - 1]} " if i and a[i - 1].startswith("--") else ""
+            was, now = (
+                f"`{flag}{' '.join(words):.80}`" if words else "nothing" for words in (a[i:j], b[k:m])
+            )
+            return f"{new.name} has {now} where it had {was}"
+    return f"the toolkit or plumbing of {new.name} has changed"

@@ -1,0 +1,98 @@
+"""A work directory: its format, its variants and its links."""
+
+import contextlib
+import json
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from orchestrator import files
+from orchestrator.files import read_json, write_json, write_text
+from orchestrator.messages import UserError
+from orchestrator.plan import script
+from orchestrator.plan.plan import Plan, Step
+
+FORMAT = 1
+INDEX = "orch.json"
+OURS = ("steps", "corpora", "models", "variants", "toolkits", "attic", "results.json", "report.html")
+LARGE = 1 << 20  # smaller inputs are hashed every time, which no trick of timestamps can fool
+
+
+class Workdir:
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+        if (found := self.index.get("format", FORMAT)) > FORMAT:
+            raise UserError(f"{root} has format {found}, which needs a newer orch than this one.")
+        if not self.index and (taken := [name for name in OURS if os.path.lexists(self.root / name)]):
+            raise UserError(f"{root} is no work directory, and has a '{taken[0]}' already. Choose another.")
+
+    @property
+    def index(self) -> dict[str, Any]:
+        return dict(read_json(self.root / INDEX)) if (self.root / INDEX).exists() else {}
+
+    def latest(self) -> Plan | None:
+        variant = self.index.get("variant")
+        return Plan.from_json(read_json(self.manifest(variant))) if variant else None
+
+    def causes(self) -> dict[str, str]:
+        return dict(self.index.get("causes", {}))
+
+    def plan(self) -> Plan:
+        if (plan := self.latest()) is None:
+            raise UserError(f"{self.root} is no work directory: nothing has been run in it.")
+        return plan
+
+    def manifest(self, variant: str) -> Path:
+        return self.root / "variants" / f"{variant}.json"
+
+    def variants(self) -> dict[Path, Plan]:
+        """Oldest first."""
+        manifests = sorted(self.root.glob("variants/*.json"), key=lambda path: path.stat().st_mtime)
+        return {path: Plan.from_json(read_json(path)) for path in manifests}
+
+    def existing(self) -> list[str]:
+        return sorted(f"steps/{path.name}" for path in self.root.glob("steps/*"))
+
+    @cached_property
+    def digests(self) -> dict[str, list[str]]:
+        path = self.root / "digests.json"
+        return dict(read_json(path)) if path.exists() else {}
+
+    def digest(self, path: Path) -> str:
+        """A file's digest. That of a large file is kept for as long as the file is untouched."""
+        stat = path.stat()
+        stamp = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+        if stat.st_size < LARGE or self.digests.get(str(path), [None])[0] != stamp:
+            self.digests[str(path)] = [stamp, files.digest(path)]
+        return self.digests[str(path)][1]
+
+    def record(self, plan: Plan, causes: dict[str, str]) -> None:
+        """Make this plan the latest variant, with the cause of each step that supersedes another."""
+        if not self.index:
+            write_json(self.root / INDEX, {"format": FORMAT})
+        write_text(self.manifest(plan.variant), json.dumps(plan.to_json(), ensure_ascii=False))
+        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant, "causes": causes})
+        write_json(self.root / "digests.json", self.digests)
+
+    def write_script(self, step: Step) -> Path:
+        path = self.root / step.dir / "run.sh"
+        words = script.arguments(step.dir, step.kind, step.makes, step.toolkits, step.threads)
+        write_text(path, script.standalone(script.comment(step.about) + script.function(step.body), words))
+        return path
+
+    def link(self, plan: Plan, done: set[str]) -> None:
+        """Point corpora/ and models/ at what this plan has finished, and at nothing else."""
+        wanted = {
+            self.root / name: os.path.relpath(target, Path(name).parent)
+            for name, target in plan.links.items()
+            if "/".join(target.split("/")[:2]) in done
+        }
+        for path in [*self.root.glob("models/*"), *self.root.glob("corpora/*/*")]:
+            if path.is_symlink() and str(path.readlink()) != wanted.get(path):
+                path.unlink(missing_ok=True)
+        for path, target in wanted.items():
+            if not os.path.lexists(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(FileExistsError):  # another orch was quicker
+                    path.symlink_to(target)

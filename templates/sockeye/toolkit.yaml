@@ -1,0 +1,49 @@
+about: Sockeye 3.1.34 on PyTorch.
+install:
+  - [torch==2.13.0, numpy==2.4.6, pyyaml==6.0.5, sacrebleu==2.6.0, packaging]
+  # Its own requirements ask for a torch that predates current GPUs and Pythons.
+  - [--no-deps, sockeye==3.1.34]
+commands: [sockeye-prepare-data, sockeye-average, sockeye-translate, torchrun]
+environment:
+  # Otherwise glibc hands each batch's tensors back to the system, and faults them in again.
+  MALLOC_TRIM_THRESHOLD_: "4000000000"
+  MALLOC_MMAP_THRESHOLD_: "1000000000"
+sees_gpu: import sys, torch; sys.exit(not torch.cuda.is_available())
+honours:
+  network.encoder_layers: any
+  network.decoder_layers: any
+  network.size: any
+  network.heads: any
+  network.feed_forward: any
+  network.tied_embeddings: any
+  network.max_length: any
+  training.batch_words: any
+  training.bucket_width: any
+  training.dropout: any
+  training.label_smoothing: any
+  training.learning_rate: any
+  training.schedule: any
+  training.warmup: any
+  training.plateau_factor: any
+  training.plateau_patience: any
+  training.continue_schedule: any
+  training.adam_betas: any
+  training.adam_epsilon: any
+  training.checkpoint_every: any
+  training.min_updates: any
+  training.max_updates: any
+  training.stop_on: any
+  training.patience: any
+  training.min_improvement: any
+  training.average_last: any
+  training.gpus: any
+  decoding.beam: any
+  decoding.length_penalty: any
+  decoding.length_penalty_offset: any
+  decoding.batch_sentences: any
+progress: 'E=\d+ B=(\d+)'
+failures:
+  - pattern: out of memory|DefaultCPUAllocator|MemoryError
+    advice: Out of memory. Lower training.batch_words, or decoding.batch_sentences for a translation.
+  - pattern: Model optimization diverged
+    advice: The training diverged. Lower training.learning_rate or raise training.warmup (or those of finetuning).
