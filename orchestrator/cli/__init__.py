@@ -13,7 +13,7 @@ MODULES = {
     "recipe": "recipe",
     "status": "workdir",
     "logs": "workdir",
-    "report": "workdir",
+    "report": "report",
     "toolkit": "toolkit",
     "corpus": "corpus",
     "step": "step",

@@ -33,16 +33,3 @@ def logs(directory: Path, step: str, follow: bool) -> None:
 
     for block in overview.log(Workdir(directory), step, follow):
         click.echo(block, nl=False)
-
-
-@click.command()
-@directory_argument
-def report(directory: Path) -> None:
-    """Write results.json from what has finished, and print the tables."""
-    from orchestrator.results.publish import publish
-    from orchestrator.run.status import survey
-    from orchestrator.run.workdir import Workdir
-
-    workdir = Workdir(directory)
-    plan = workdir.plan()
-    click.echo(publish(workdir, plan, survey(workdir, plan)))
