@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,8 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
     published_with = None
     for file in reversed(chain.values()):
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
-        if any("data" in layer.values for layer in layers):
-            document.remove("data")  # a file with data of its own takes none from its parent
+        if brings_own_data(layers, document):
+            document.remove("data")
         for layer in layers:
             lay(document, layer)
             if "published" in layer.values:
@@ -53,6 +54,16 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
     if subject(document) != published_with:
         document.remove("published")
     return Layers(document, list(chain), chosen, profiles)
+
+
+def brings_own_data(layers: list[Document], parent: Document) -> bool:
+    """Such a file takes no data from its parent. One that only adds inputs, with their data, does."""
+    own = reduce(documents.merged, (layer.values for layer in layers))
+    data, inputs, old = (
+        set(names) if isinstance(names, dict) else set()
+        for names in (own.get("data"), own.get("inputs"), parent.values.get("inputs"))
+    )
+    return "data" in own and not (data and data <= inputs - old)
 
 
 def subject(document: Document) -> tuple[Any, Any]:
