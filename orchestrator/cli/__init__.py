@@ -11,6 +11,7 @@ from orchestrator.messages import UserError
 # Each command module imports what it calls inside the command, since a run starts `orch` for every step.
 MODULES = {
     "recipe": "recipe",
+    "port": "port",
     "status": "workdir",
     "logs": "workdir",
     "report": "report",

@@ -18,6 +18,7 @@ from orchestrator.recipe.source import Source
 
 PLACE = ("path", "url", "checksum", "manual")
 READING = ("member", "format", "encoding", "columns", "field", "key", "where")
+WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
 ROWS = ("every", "offset", "undecodable")
 
 
@@ -52,6 +53,7 @@ class Sources:
     def parts(
         self, source: Source, key: Key, sides: list[str], also: list[str], roles: dict[str, str]
     ) -> list[Part]:
+        self.check_nesting(source, key)
         found = self.flatten(Scope(source, key).enter(source), [*sides, *also], roles)
         for part in found:
             held = languages_of(part)
@@ -61,6 +63,17 @@ class Sources:
                         key, f"there is no file or column for {side}. It needs {', '.join(sides)}."
                     )
         return found
+
+    def check_nesting(self, source: Source, key: Key) -> None:
+        lists = {"parts": source.parts, "join": source.join}
+        inner: dict[Key, Source] = {(name, n): s for name, each in lists.items() for n, s in enumerate(each)}
+        for place, part in (inner | {(name,): side for name, side in source.sides.items()}).items():
+            for name in part.given(*WHOLE):
+                message = (
+                    "this holds for a whole corpus: put it beside the languages, or beside `parts: [...]`."
+                )
+                raise self.error((*key, *place, name), message)
+            self.check_nesting(part, (*key, *place))
 
     def flatten(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
         source, rows = scope.source, scope.pick(ROWS)

@@ -60,11 +60,17 @@ def expand(section: str, schema: type[E], settings: Settings, document: Document
 
 
 def values_of(given: str | list[str], settings: Settings, document: Document, key: Key) -> list[str]:
-    if isinstance(given, str):
-        if given not in settings.languages:
-            raise document.error(key, f"'{given}' is no role. {suggest(given, settings.languages)}")
-        given = settings.languages[given]
-    return [given] if isinstance(given, str) else list(dict.fromkeys(given))
+    """The values of a variable: a list, a role's languages, or the first of those, as in `targets[:2]`."""
+    if isinstance(given, list):
+        return list(dict.fromkeys(given))
+    first = re.fullmatch(r"(.*)\[:(\d+)\]", given)
+    role = first[1] if first else given
+    if role not in settings.languages:
+        raise document.error(key, f"'{role}' is no role. {suggest(role, settings.languages)}")
+    codes = settings.languages[role]
+    return list(dict.fromkeys([codes] if isinstance(codes, str) else codes))[
+        : int(first[2]) if first else None
+    ]
 
 
 class Sandbox(ImmutableSandboxedEnvironment):

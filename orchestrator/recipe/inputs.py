@@ -113,6 +113,8 @@ class Inputs:
                 "split",
                 f"'{whole.name}' has {', '.join(whole.sides)}; this needs {', '.join(item.sides)}.",
             )
+        elif whole and (source.sides or source.given("path", "url", "parts", "join", "phrases")):
+            fault = "split", "a set that is split off has no files of its own."
         elif whole and (source.lines is None) == (source.leave is None):
             fault = "split", "give either lines or leave."
         elif not whole and source.given("lines", "leave"):

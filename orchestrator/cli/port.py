@@ -1,0 +1,21 @@
+"""`orch port`: start an experiment on other languages."""
+
+from pathlib import Path
+
+import click
+
+
+@click.command()
+@click.argument("name")
+@click.argument("assignments", nargs=-1, metavar="ROLE=LANG...")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), required=True)
+def port(name: str, assignments: tuple[str, ...], output: Path) -> None:
+    """Write a starter experiment for your own languages.
+
+    \b
+    orch port currey2019 x=de y=fr pivot=en -o mine.yaml
+    orch port dabre2019 targets=sw,ha helpers=fr -o mine.yaml
+    """
+    from orchestrator.recipe import port
+
+    click.echo(port.port(name, assignments, output))

@@ -1,0 +1,45 @@
+"""The JSON Schema for editors. `make schema` writes it to recipes/recipe.schema.json."""
+
+import json
+from typing import Any
+
+from pydantic.json_schema import models_json_schema
+
+from orchestrator.recipe.schema import ENTRIES, Settings
+
+STRING = {"type": "string"}
+NULL = {"type": "null"}
+TEMPLATE = {"type": "string", "pattern": r"\{\{"}
+
+
+def reference(name: str) -> dict[str, str]:
+    return {"$ref": f"#/$defs/{name}"}
+
+
+def json_schema() -> dict[str, Any]:
+    """What one file may hold. Nothing is required, since a file may leave anything to its parent."""
+    _, schema = models_json_schema([(model, "validation") for model in (Settings, *ENTRIES.values())])
+    definitions = schema["$defs"]
+    for definition in definitions.values():
+        definition.pop("required", None)
+        for name, field in definition["properties"].items():
+            field.pop("title", None)
+            if "$ref" in field:
+                field.pop("default", None)
+            if any(kind.get("type") in ("integer", "number") for kind in field.get("anyOf", [field])):
+                about = {key: field.pop(key) for key in ("description", "default") if key in field}
+                definition["properties"][name] = {"anyOf": [field, TEMPLATE], **about}
+    settings = definitions["Settings"]["properties"]
+    settings["profiles"]["additionalProperties"] = reference("Settings")
+    for section, entry in ENTRIES.items():
+        settings[section]["additionalProperties"] = {"anyOf": [reference(entry.__name__), NULL]}
+    # The shorthands.
+    source = definitions["Source"]
+    source["properties"]["member"] = {"anyOf": [source["properties"]["member"], STRING]}
+    definitions["Source"] = {"anyOf": [source, STRING, {"type": "array", "items": reference("Source")}]}
+    definitions["Vocabularies"] = {"anyOf": [definitions["Vocabularies"], STRING]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **reference("Settings"), **schema}
+
+
+if __name__ == "__main__":
+    print(json.dumps(json_schema(), indent=1))

@@ -1,0 +1,91 @@
+"""A starter experiment: a recipe on the user's own languages and files."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from orchestrator.languages import Language
+from orchestrator.messages import UserError, suggest
+from orchestrator.recipe import layers
+from orchestrator.recipe.checked import validate
+from orchestrator.recipe.entries import Instance, expand
+from orchestrator.recipe.roles import Roles
+from orchestrator.recipe.schema import InputEntry, Settings
+
+
+def port(name: str, assignments: Sequence[str], output: Path) -> str:
+    """Write the experiment, and return what to tell the user."""
+    defaults = layers.stack(name).document.values["languages"]
+    stack = layers.stack(name, settings=[setting(assignment, defaults) for assignment in assignments])
+    settings = validate(Settings, stack.document.values, stack.document)
+    roles = Roles(settings, stack.document)
+    languages = [describe(Language.parse(code)) for code in roles.languages]
+    lines = [
+        f"# yaml-language-server: $schema={(layers.BUILT_IN / 'recipe.schema.json').as_uri()}",
+        f"extends: {name if name in layers.built_in() else quoted(str(Path(name).absolute()))}",
+        "profile: small   # model sizes for a laptop; `paper` has the paper's, for GPUs",
+        f"languages: {flow({role: listed(given) for role, given in settings.languages.items()})}",
+        *(f"# {line}" for line in languages),
+        "data:   # paths are relative to this file; TSV, TMX, archives, globs, URLs and lists work too",
+    ]
+    groups: dict[str, list[Instance[InputEntry]]] = {}
+    for instance in expand("inputs", InputEntry, settings, stack.document):
+        groups.setdefault(instance.base, []).append(instance)
+    for instances in groups.values():
+        lines += data_lines(instances, roles)
+    try:
+        with output.open("x", encoding="utf-8") as file:
+            file.write("\n".join(lines) + "\n")
+    except FileExistsError:
+        raise UserError(f"{output} exists already. Choose another name, or delete it.") from None
+    advice = (
+        f"Wrote {output}. Put your paths into it, and check the plan with `orch recipe {output} --dry-run`."
+    )
+    return "\n".join([*languages, "Change these under text.tokenizers and text.metrics.", "", advice])
+
+
+def setting(assignment: str, defaults: dict[str, str | list[str]]) -> str:
+    role, _, given = assignment.partition("=")
+    if role not in defaults:
+        raise UserError(f"'{role}' is no role of this recipe. {suggest(role, defaults)}")
+    codes = [Language.parse(code.strip()).code for code in given.split(",")]
+    if isinstance(defaults[role], str) and len(codes) > 1:
+        raise UserError(f"{role} takes one language, not {given}.")
+    return f"languages.{role}={listed(codes[0] if isinstance(defaults[role], str) else codes)}"
+
+
+def describe(language: Language) -> str:
+    return f"{language.code} ({language.name}): tokenizer {language.tokenizer}, BLEU with {language.metric}"
+
+
+def data_lines(instances: list[Instance[InputEntry]], roles: Roles) -> list[str]:
+    entry, base = instances[0].entry, instances[0].base
+
+    def line(name: str, holding: list[Instance[InputEntry]]) -> str:
+        codes = [roles.language(role, i.values, i.key) for i in holding for role in entry.sides + entry.also]
+        stem = name.replace(".", "-")
+        return f"{name}: {flow({listed(code): f'{stem}.{code}' for code in codes})}"
+
+    if entry.default and entry.default.split:
+        taken = f"{entry.prefer} is used, or else " if entry.prefer else ""
+        return [
+            f"  # {line(base, instances)}   # without it, {taken}lines are split off {entry.default.split}"
+        ]
+    lines = [f"  {line(i.name, [i])}{'   # delete if you have none' * entry.optional}" for i in instances]
+    if len(instances) > 1:
+        lines.append(f"  # {line(base, instances)}   # in place of those, if it is multi-parallel")
+    return lines
+
+
+def flow(mapping: dict[str, str]) -> str:
+    return "{" + ", ".join(f"{key}: {value}" for key, value in mapping.items()) + "}"
+
+
+def listed(codes: str | list[str]) -> str:
+    """Codes as YAML. Tools that still read YAML 1.1 would take Norwegian for false."""
+    if isinstance(codes, list):
+        return f"[{', '.join(map(listed, codes))}]"
+    return quoted(codes) if codes.lower() in ("no", "yes", "on", "off") else codes
+
+
+def quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
