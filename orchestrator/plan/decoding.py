@@ -1,14 +1,15 @@
 """Translating with a trained model: by its own toolkit, or by a decoder that it is converted for."""
 
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
-from orchestrator.plan.graph import OUT, WORK, Graph
+from orchestrator.plan.graph import OUT, Graph
 from orchestrator.plan.text import Side, Subwords, Text, tag
 from orchestrator.plan.toolkits import Shell, Toolkit
 from orchestrator.recipe.recipe import Model, Recipe
 from orchestrator.recipe.settings import Decoding
 
-CHECK_LINES = 100  # dev sentences on which a converted model must agree with the original
+CHECK_LINES = 100  # dev pairs on which a converted model must agree with the original
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Network:
     dir: str
     source: Subwords
     target: Subwords
-    dev: str  # tagged dev sentences
+    dev: str  # tagged dev sentences, with their references in target.txt beside them
 
 
 @dataclass(frozen=True)
@@ -64,19 +65,15 @@ class Decoders:
         return self.trainer
 
     def converted(self, network: Network, decoder: Toolkit) -> str:
-        """Convert a model, and have both decoders translate some dev sentences to show that they agree."""
-        model, sample = f"{network.dir}/model", f"{WORK}/dev.txt"
-        decoding = Decoding(beam=self.settings.decoding.beam)
+        """Convert a model, and have both toolkits score some dev pairs to show that they agree."""
         body = self.graph.render(
             "convert",
             decoder,
-            model=model,
+            model=f"{network.dir}/model",
             network=self.settings.network,
-            dev=network.dev,
+            dev_source=network.dev,
+            dev_target=PurePosixPath(network.dev).with_name("target.txt"),
             lines=CHECK_LINES,
-            sample=sample,
-            original=self.command(self.trainer, model, decoding, sample, f"{WORK}/original.txt"),
-            converted=self.command(decoder, f"{OUT}/model", decoding, sample, f"{WORK}/converted.txt"),
         )
         return self.graph.add(
             f"convert.{network.name}",
@@ -87,8 +84,7 @@ class Decoders:
             makes=["model"],
             toolkits=[self.trainer, decoder],
             threads=network.model.training.threads,
-            gpus=1,
-            cost=8,
+            cost=3,
         )
 
     def translate(

@@ -1,0 +1,31 @@
+about: CTranslate2 4.9.5, a faster decoder for the models of Sockeye 3.
+install:
+  - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5]
+install_gpu:
+  # The wheel loads cuBLAS 12, whichever CUDA the machine has, and does not ask for it.
+  - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5, nvidia-cublas-cu12==12.8.4.1]
+sees_gpu: import sys, ctranslate2; sys.exit(not ctranslate2.get_cuda_device_count())
+converts: [sockeye]
+honours:
+  network.encoder_layers: any
+  network.decoder_layers: any
+  network.size: any
+  network.heads: any
+  network.feed_forward: any
+  network.tied_embeddings: any
+  network.max_length: any
+  decoding.beam: any
+  decoding.length_penalty: any
+  decoding.batch_sentences: any
+  decoding.precision: any
+failures:
+  - pattern: libcublas\S* is not found or cannot be loaded
+    advice: >-
+      CTranslate2 sees a GPU but has no cuBLAS 12. Run `orch toolkit install ctranslate2 --gpu --force`.
+      If the environment is your own, install nvidia-cublas-cu12 into it.
+  - pattern: Requested int8 compute type|CUBLAS_STATUS_NOT_SUPPORTED
+    advice: If this device cannot compute in int8, set precision to `model` in decoding and bulk_decoding.
+  - pattern: out of memory|bad_alloc|MemoryError
+    advice: Out of memory. Lower decoding.batch_sentences.
+  - pattern: The converted model disagrees
+    advice: CTranslate2 cannot stand in for this model. Set bulk_decoder and test_decoder to `toolkit`.
