@@ -15,6 +15,8 @@ MODULES = {
     "status": "workdir",
     "logs": "workdir",
     "report": "report",
+    "export": "export",
+    "translate": "export",
     "toolkit": "toolkit",
     "corpus": "corpus",
     "step": "step",

@@ -7,7 +7,7 @@ from orchestrator.plan.graph import OUT
 from orchestrator.plan.models import Models
 from orchestrator.plan.plan import Score
 from orchestrator.plan.text import Side
-from orchestrator.recipe.recipe import Comparison, Model, Route
+from orchestrator.recipe.recipe import Comparison, Model, Pair, Route
 
 
 class Evaluation:
@@ -22,12 +22,32 @@ class Evaluation:
         for model in self.recipe.models.values():
             for route, sides in self.translate(model).items():
                 scores[route] = self.score(model, route, sides)
+        self.check_distinct(scores)
         comparisons: dict[Route, list[Comparison]] = {}
         for comparison in self.recipe.comparisons:
             comparisons.setdefault(comparison.route, []).append(comparison)
         return [
             score for route in scores for score in self.compare(route, comparisons.get(route, []), scores)
         ]
+
+    def check_distinct(self, scores: dict[Route, list[Score]]) -> None:
+        """Two scores in one cell would hide one another."""
+        owners: dict[tuple[str, str], str] = {}
+        for route, own in scores.items():
+            for score in own:
+                if (other := owners.setdefault((score.row, score.column), route.model)) != route.model:
+                    raise self.recipe.document.error(
+                        (*self.recipe.models[route.model].key, "system"),
+                        f"{other} and {route.model} are both scored as '{score.row}' on {score.column}. "
+                        "Give each a system of its own.",
+                    )
+
+    def testset(self, model: Model, test: Pair) -> str:
+        """A test set goes by its name without the values of `each`, if its direction tells the rest."""
+        inputs = self.recipe.inputs
+        rivals = (t for t in model.tests if t != test and (t.source, t.target) == (test.source, test.target))
+        base = inputs[test.corpus].base
+        return test.corpus if any(inputs[rival.corpus].base == base for rival in rivals) else base
 
     def translate(self, model: Model) -> dict[Route, list[Side]]:
         """The first leg through the pivot is decoded together with the direct translations."""
@@ -82,7 +102,7 @@ class Evaluation:
                 route=way,
                 source=test.source,
                 target=test.target,
-                testset=self.recipe.inputs[test.corpus].base,
+                testset=self.testset(model, test),
                 seed=self.models.seed,
                 step=directory,
                 hypothesis=files["hypothesis"].replace(OUT, directory),
@@ -99,10 +119,10 @@ class Evaluation:
         """One route's scores, each with its rivals in the same column."""
         compared, tests = [], []
         for n, score in enumerate(scores[route]):
-            marks = {
-                c.mark: [s for other in c.against for s in scores.get(other, []) if s.column == score.column]
-                for c in comparisons
-            }
+            marks: dict[str, list[Score]] = {}
+            for comparison in comparisons:
+                theirs = (s for other in comparison.against for s in scores.get(other, []))
+                marks.setdefault(comparison.mark, []).extend(s for s in theirs if s.column == score.column)
             rivals = {rival.row: rival.hypothesis for group in marks.values() for rival in group}
             if rivals:
                 output, metric = f"{OUT}/{n}.json", self.text.metric(score.target)

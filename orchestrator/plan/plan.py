@@ -11,6 +11,7 @@ from orchestrator.messages import UserError, suggest
 # A step needs exactly the steps whose directories its commands name.
 STEP_DIRECTORY = re.compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")
 SCRATCH = "work"  # in a step's directory: kept across attempts, and deleted once the step is done
+EXPORT_SCRATCH = "scratch"  # where the scripts of an exported model write
 
 
 def needs_of(body: str, own: str) -> list[str]:
@@ -88,6 +89,19 @@ class Trained:
 
 
 @dataclass(frozen=True)
+class Export:
+    """What `orch export` puts into the folder of one model."""
+
+    sources: list[str]  # languages
+    targets: list[str]
+    copies: dict[str, str]  # paths in the folder, and where each is in the work directory
+    scripts: dict[str, str]  # file names, and the name of each among the plan's scripts
+    toolkits: list[str]
+    threads: int
+    own_tokenizers: list[str]  # the languages that a user's command tokenizes
+
+
+@dataclass(frozen=True)
 class Plan:
     name: str
     title: str
@@ -102,6 +116,8 @@ class Plan:
     tables: dict[str, list[str]]
     published: dict[str, Any] | None
     notes: list[str]
+    exports: dict[str, Export] = field(default_factory=dict)  # by model
+    scripts: dict[str, str] = field(default_factory=dict)  # those of exported models
 
     @property
     def variant(self) -> str:
@@ -112,6 +128,7 @@ class Plan:
             "steps": [vars(step) for step in self.steps.values()],
             "models": [vars(model) for model in self.models],
             "scores": [vars(score) for score in self.scores],
+            "exports": {name: vars(export) for name, export in self.exports.items()},
         }
 
     @staticmethod
@@ -120,6 +137,7 @@ class Plan:
             "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
             "models": [Trained(**model) for model in saved["models"]],
             "scores": [Score(**score) for score in saved["scores"]],
+            "exports": {name: Export(**export) for name, export in saved.get("exports", {}).items()},
         }
         return Plan(**saved | parts)
 

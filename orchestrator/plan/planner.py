@@ -9,6 +9,7 @@ from orchestrator.messages import suggest
 from orchestrator.plan.data import Data
 from orchestrator.plan.decoding import Decoders
 from orchestrator.plan.evaluation import Evaluation
+from orchestrator.plan.exports import Exports
 from orchestrator.plan.graph import Graph
 from orchestrator.plan.models import Models
 from orchestrator.plan.plan import Plan, Trained, row
@@ -41,11 +42,12 @@ def make_plan(
     data.plan()
     text = Text(recipe, graph, data, subwords)
     decoders = Decoders(recipe, graph, text, trainer)
-    trained, scores = [], []
-    for seed in settings.seeds:
+    trained, scores, networks = [], [], []
+    for seed in dict.fromkeys(settings.seeds):
         models = Models(recipe, graph, text, decoders, seed)
         for model in recipe.models.values():
             network = models.network(model.name)
+            networks.append(network)
             trained.append(
                 Trained(
                     name=network.name,
@@ -61,6 +63,7 @@ def make_plan(
         scores += Evaluation(models).plan()
     if not scores:
         graph.note("no test set is given, so there will be models and no scores.")
+    exports = Exports(decoders)
     plan = Plan(
         name=recipe.name,
         title=settings.title,
@@ -80,6 +83,8 @@ def make_plan(
         },
         published=settings.published.model_dump() if settings.published else None,
         notes=graph.notes,
+        exports={network.name: exports.plan(network) for network in networks},
+        scripts=exports.scripts,
     )
     used = {folder for step in plan.steps.values() for folder in step.toolkits}
     return Planned(

@@ -1,0 +1,39 @@
+"""`orch export` and `orch translate`: a model outside its work directory."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from orchestrator.cli.workdir import directory_argument
+
+
+@click.command()
+@directory_argument
+@click.argument("model")
+@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="The folder to make.")
+def export(directory: Path, model: str, output: Path) -> None:
+    """Copy a finished model into a folder that holds all that it needs."""
+    from orchestrator.export import folder
+    from orchestrator.run.workdir import Workdir
+
+    made = folder.export(Workdir(directory), model, output)
+    click.echo(
+        f"{output} translates from {', '.join(made.sources)} into {', '.join(made.targets)}.", err=True
+    )
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--from", "source", required=True, metavar="LANG")
+@click.option("--to", "target", required=True, metavar="LANG")
+@click.option("--via", metavar="LANG", help="Translate into this language first, and on from there.")
+def translate(folder: Path, source: str, target: str, via: str | None) -> None:
+    """Translate stdin to stdout with an exported model, a line for each line."""
+    from orchestrator.export.translate import ScriptFailed, translate
+
+    route = [source, target] if via is None else [source, via, target]
+    try:
+        translate(folder, route, sys.stdin.buffer, sys.stdout.buffer)
+    except ScriptFailed as failure:
+        sys.exit(f"error: {failure}")

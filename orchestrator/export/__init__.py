@@ -1,0 +1,1 @@
+"""A trained model as a folder of its own, and translating with one."""

@@ -1,0 +1,159 @@
+"""Raw text through the scripts of an exported model."""
+
+import os
+import select
+import subprocess
+import time
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from orchestrator import machine
+from orchestrator.corpus.filters import Block, encode
+from orchestrator.corpus.sources import MAX_LINE, find_label, tidy
+from orchestrator.export.folder import SCRIPTS, Exported
+from orchestrator.messages import UserError
+from orchestrator.plan.plan import EXPORT_SCRATCH
+from orchestrator.run.environments import Environment
+from orchestrator.run.wrapper import THREAD_VARIABLES
+
+# The model is loaded anew for each block, so a block is large unless the input is slow to come.
+BLOCK = 1 << 19  # bytes
+PATIENCE = 0.5  # seconds
+
+
+class ScriptFailed(Exception):
+    """With the end of what the script said."""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    scripts: list[list[str]]  # each with its arguments
+    directory: Path
+    variables: dict[str, str]
+
+    def translate(self, lines: list[str]) -> list[str]:
+        """An empty line stays empty, without the cost of loading a model."""
+        texts = list(filter(None, lines))
+        for script in self.scripts if texts else ():
+            texts = self.run(script, texts)
+        translations = iter(texts)
+        return [line and next(translations) for line in lines]
+
+    def run(self, script: list[str], lines: list[str]) -> list[str]:
+        done = subprocess.run(
+            ["bash", *script],
+            input=encode(lines),
+            capture_output=True,
+            cwd=self.directory,
+            env=self.variables,
+        )
+        if done.returncode:
+            said = done.stderr.decode(errors="replace").splitlines()[-15:]
+            raise ScriptFailed("\n".join([f"{script[0]} failed with exit status {done.returncode}:", *said]))
+        if len(output := Block(f"the output of {script[0]}", 1, done.stdout).lines()) != len(lines):
+            raise ScriptFailed(f"{script[0]} was given {len(lines):,} lines and printed {len(output):,}.")
+        return output
+
+
+def translate(folder: Path, route: Sequence[str], source: IO[bytes], target: IO[bytes]) -> None:
+    """`route` is the languages from first to last."""
+    exported = Exported.read(folder)
+    first, *later = checked(exported, route)
+    scripts = [
+        [f"{SCRIPTS}/tokenize.{first}.sh"],
+        *([f"{SCRIPTS}/translate.sh", language] for language in later),
+        [f"{SCRIPTS}/detokenize.{later[-1]}.sh"],
+    ]
+    # The scripts run among links to the folder, which can so be read-only and serve many at once.
+    with TemporaryDirectory(prefix="orch-translate-") as temporary:
+        directory = Path(temporary)
+        for path in folder.absolute().iterdir():
+            if path.name not in (EXPORT_SCRATCH, "bin"):
+                (directory / path.name).symlink_to(path)
+        pipeline = Pipeline(scripts, directory, variables(exported, folder, directory / "bin"))
+        for block in arriving(source):
+            target.write(encode(pipeline.translate(normalised(block))))
+            target.flush()
+
+
+def checked(exported: Exported, route: Sequence[str]) -> list[str]:
+    """The route in the model's own language codes."""
+
+    def find(language: str, way: str, known: list[str]) -> str:
+        if (label := find_label(language, known)) is None:
+            raise UserError(
+                f"{exported.model} was not trained to translate {way} '{language}', "
+                f"only {way} {', '.join(known)}."
+            )
+        return label
+
+    legs = [
+        (find(a, "from", exported.sources), find(b, "into", exported.targets)) for a, b in pairwise(route)
+    ]
+    for a, b in legs:
+        if a == b:
+            raise UserError(f"this would translate {a} into itself. Check --from, --via and --to.")
+    return [legs[0][0], *(into for _, into in legs)]
+
+
+def variables(exported: Exported, folder: Path, commands: Path) -> dict[str, str]:
+    """The environment that the evaluation had, with its toolkits installed and linked into `commands`."""
+    gpu = bool(machine.gpus(None))
+    for toolkit in exported.toolkits:
+        environment = Environment.copied_to(folder / toolkit)
+        if environment.needed and environment.record() is None:
+            environment.install(gpu=gpu)
+        environment.link_commands(commands)
+    return {
+        **os.environ,
+        **dict.fromkeys(THREAD_VARIABLES, str(min(exported.threads, machine.cores()))),
+        "ORCH_GPUS": str(int(gpu)),
+        "LC_ALL": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PATH": os.pathsep.join([str(commands), machine.scripts(), os.environ["PATH"]]),
+    }
+
+
+def arriving(stream: IO[bytes]) -> Iterator[Block]:
+    """Whole lines: a full block, or whatever has come when the input keeps it waiting."""
+    pending, number, ended = bytearray(), 1, False
+    while not ended:
+        deadline = None  # set by the block's first whole line
+        while deadline is None or (len(pending) < BLOCK and ready(stream, deadline)):
+            chunk = os.read(stream.fileno(), 1 << 16)
+            pending += chunk
+            if ended := not chunk:
+                break
+            if deadline is None and b"\n" in chunk:
+                deadline = time.monotonic() + PATIENCE
+            elif deadline is None and len(pending) > 4 * MAX_LINE:  # UTF-8 has up to 4 bytes a character
+                raise too_long(number)
+        end = len(pending) if ended else pending.rindex(b"\n") + 1
+        if data := bytes(pending[:end]):
+            yield Block("the input", number, data)
+        number += data.count(b"\n")
+        del pending[:end]
+
+
+def ready(stream: IO[bytes], deadline: float) -> bool:
+    return bool(select.select([stream], [], [], max(0, deadline - time.monotonic()))[0])
+
+
+def normalised(block: Block) -> list[str]:
+    """The lines as the data stage would have written them."""
+    lines = block.lines()
+    for number, line in enumerate(lines, block.first_line):
+        if len(line) > MAX_LINE:
+            raise too_long(number)
+    return [unicodedata.normalize("NFC", tidy(line)) for line in lines]
+
+
+def too_long(number: int) -> UserError:
+    return UserError(
+        f"Line {number} of the input is over the limit of {MAX_LINE:,} characters. Only LF ends a line."
+    )
