@@ -9,12 +9,19 @@ from orchestrator.cli.workdir import directory_argument
 
 @click.command()
 @directory_argument
-def report(directory: Path) -> None:
-    """Write results.json from what has finished, and print the tables."""
-    from orchestrator.results.publish import publish
+@click.option(
+    "--format", "style", type=click.Choice(["markdown", "latex", "csv"]), help="Print tables to paste."
+)
+def report(directory: Path, style: str | None) -> None:
+    """Write report.html and results.json from what has finished, and print the tables."""
+    from orchestrator.results.formats import FORMATS
+    from orchestrator.results.publish import publish, update
     from orchestrator.run.status import survey
     from orchestrator.run.workdir import Workdir
 
     workdir = Workdir(directory)
     plan = workdir.plan()
-    click.echo(publish(workdir, plan, survey(workdir, plan)))
+    statuses = survey(workdir, plan)
+    click.echo(
+        FORMATS[style](plan, update(workdir, plan, statuses)) if style else publish(workdir, plan, statuses)
+    )

@@ -1,35 +1,38 @@
 """The finished scores of a plan, in the form of results.json."""
 
 from collections.abc import Collection
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from orchestrator.files import read_json
-from orchestrator.plan.plan import Plan
+from orchestrator.plan.plan import Plan, Score
 
 FORMAT = 1
 SIGNIFICANT = 0.05
+IDENTITY = ("system", "route", "source", "target", "testset", "seed")
 Result = dict[str, Any]
+Finished = list[tuple[Score, Result]]
 
 
-def collect(root: Path, plan: Plan, done: Collection[str]) -> list[Result]:
-    finished = {
-        (s.row, s.column, s.seed): (s, read_json(root / s.scores)) for s in plan.scores if s.step in done
-    }
-    results = []
-    for score, figures in finished.values():
-        p_values, marks = {}, ""
-        if score.p_values and str(Path(score.p_values).parent) in done:
+def collect(root: Path, plan: Plan, done: Collection[str]) -> Finished:
+    measured = [(score, read_json(root / score.scores)) for score in plan.scores if score.step in done]
+    bleu = {(score.row, score.column, score.seed): figures["bleu"] for score, figures in measured}
+    finished = []
+    for score, figures in measured:
+        p_values, marks = {}, []
+        if score.p_values and str(PurePosixPath(score.p_values).parent) in done:
             p_values = dict(zip(score.rivals, read_json(root / score.p_values), strict=True))
             for mark, rivals in score.marks.items():
-                bleu, best = max(
-                    (finished[rival, score.column, score.seed][1]["bleu"], rival) for rival in rivals
-                )
-                if figures["bleu"] > bleu and p_values[best] < SIGNIFICANT:
-                    marks += mark
-        names = ("system", "route", "source", "target", "testset", "seed")
+                theirs = {rival: bleu[rival, score.column, score.seed] for rival in rivals}
+                if beats(figures["bleu"], theirs, p_values):
+                    marks.append(mark)
+        identity = {name: getattr(score, name) for name in IDENTITY}
         files = {"hypothesis": score.hypothesis, "reference": score.reference}
-        results.append(
-            {n: getattr(score, n) for n in names} | figures | {"p_values": p_values, "marks": marks} | files
-        )
-    return results
+        finished.append((score, identity | figures | {"p_values": p_values, "marks": marks} | files))
+    return finished
+
+
+def beats(bleu: float, rivals: dict[str, float], p_values: dict[str, float]) -> bool:
+    """Whether a system is significantly better than the best of its rivals, or than all that tie for best."""
+    best = max(rivals.values())
+    return bleu > best and all(p_values[name] < SIGNIFICANT for name in rivals if rivals[name] == best)

@@ -1,43 +1,143 @@
-"""Tables as text."""
+"""The tables as text: for a terminal, a README, a paper or a spreadsheet."""
 
-from orchestrator.results.tables import Cell, Table
+import csv
+import io
+import re
+import shutil
 
-PER_BLOCK = 3  # columns side by side on a terminal
+from rich.cells import cell_len
+
+from orchestrator.plan.plan import Plan
+from orchestrator.results.grids import Figure, Grid, grids
+from orchestrator.results.legend import legend
+from orchestrator.results.tables import Scores
+
+GAP = "   "
+MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]|^[-+]")
+LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # after \\ they would be its options
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"±": r"$\pm$", "†": r"\dag{}", "‡": r"\ddag{}"}
+)
 
 
-def figures(cell: Cell | None, published: bool) -> list[str]:
-    """BLEU with its spread and marks, chrF, the off-target rate, and the paper's BLEU."""
-    if cell is None:
-        return ["-"] * (4 if published else 3)
-    off = cell.mean("off_target")
-    own = [
-        f"{cell.mean('bleu'):5.1f} ±{cell.spread:3.1f} {cell.marks}",
-        f"{cell.mean('chrf'):5.1f}",
-        " n/a" if off is None else f"{off:4.0%}",
-    ]
-    return [*own, "-" if cell.published is None else f"{cell.published:5.1f}"] if published else own
+def all_grids(scores: Scores) -> list[Grid]:
+    return [grid for table in scores.tables for grid in grids(table)]
 
 
-def has_published(table: Table) -> bool:
-    return any(cell and cell.published is not None for cells in table.rows.values() for cell in cells)
+def words(*parts: str) -> str:
+    return " ".join(" ".join(parts).split())
 
 
-def plain(table: Table) -> str:
-    published = has_published(table)
-    names = [" BLEU", " chrF", " off", "paper"][: 4 if published else 3]
-    size = PER_BLOCK if len(table.columns) % 2 else 2
+def plain(plan: Plan, scores: Scores) -> str:
+    width = shutil.get_terminal_size((120, 0)).columns
+    blocks = [aligned(grid, width) for grid in all_grids(scores)]
+    return "\n\n".join([*blocks, "\n".join(legend(plan, scores.whole.cells))])
+
+
+def aligned(grid: Grid, width: int) -> str:
+    """The columns that do not fit the width go on underneath."""
+    count = len(grid.measures)
+    figures = [stacked([row[n] for row in grid.rows.values()]) for n in range(count * len(grid.columns))]
+    if count > 1:
+        figures = [padded([grid.measures[n % count].rjust(4), *texts]) for n, texts in enumerate(figures)]
+    names = padded([*[""] * (2 if count > 1 else 1), *grid.rows])
+    blocks = [names]
+    for n, title in enumerate(grid.columns):
+        column = padded([title, *map("  ".join, zip(*figures[n * count : (n + 1) * count], strict=True))])
+        if blocks[-1] is not names and cell_len(blocks[-1][0] + GAP + column[0]) > width:
+            blocks.append(names)
+        blocks[-1] = list(map(GAP.join, zip(blocks[-1], column, strict=True)))
+    return f"{grid.title}\n" + "\n\n".join("\n".join(map(str.rstrip, block)) for block in blocks)
+
+
+def stacked(figures: list[Figure]) -> list[str]:
+    """Figures with their decimal points under one another."""
+    size = max(len(figure.text) for figure in figures)
+    return padded(
+        [f"{f.text:>{size}} {words(f.spread and f'±{f.spread}', f.marks, f.remark)}" for f in figures]
+    )
+
+
+def padded(texts: list[str]) -> list[str]:
+    texts = list(map(str.rstrip, texts))
+    size = max(map(cell_len, texts))
+    return [text + " " * (size - cell_len(text)) for text in texts]
+
+
+def markdown(plan: Plan, scores: Scores) -> str:
+    def text(raw: str) -> str:
+        return MARKDOWN.sub(r"\\\g<0>", words(raw))
+
+    def entry(f: Figure) -> str:
+        return words(
+            f"**{f.text}**" if f.best else f.text, f.spread and f"±{f.spread}", text(f.marks), f.remark
+        )
+
     blocks = []
-    for start in range(0, len(table.columns), size):
-        columns = table.columns[start : start + size]
-        grid = [["", *(text for column in columns for text in [column, *[""] * (len(names) - 1)])]]
-        grid.append(["", *names * len(columns)])
-        for name, cells in table.rows.items():
-            grid.append(
-                [name, *(text for cell in cells[start : start + size] for text in figures(cell, published))]
-            )
-        widths = [
-            max(map(len, column)) + 3 * (n % len(names) == 0)
-            for n, column in enumerate(zip(*grid, strict=True))
+    for grid in all_grids(scores):
+        heads = [
+            words(column, m * (len(grid.measures) > 1)) for column in grid.columns for m in grid.measures
         ]
-        blocks.append("\n".join(" ".join(map(str.ljust, line, widths)).rstrip() for line in grid))
-    return f"{table.title}\n" + "\n\n".join(blocks)
+        lines = [["System", *map(text, heads)], [":--", *["--:"] * len(heads)]]
+        lines += [[text(name), *map(entry, figures)] for name, figures in grid.rows.items()]
+        blocks += [f"**{text(grid.title)}**", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
+    return "\n\n".join([*blocks, "\n".join(f"- {text(line)}" for line in legend(plan, scores.whole.cells))])
+
+
+def latex(plan: Plan, scores: Scores) -> str:
+    """It needs no package."""
+
+    def text(raw: str) -> str:
+        return words(raw).translate(LATEX)
+
+    def entry(f: Figure) -> str:
+        bleu = rf"\textbf{{{f.text}}}" if f.best else text(f.text)
+        marks = f.marks and rf"\textsuperscript{{{text(f.marks)}}}"
+        return words(bleu + marks, f.spread and rf"{{\scriptsize$\pm${f.spread}}}", f.remark)
+
+    def row(*entries: str) -> str:
+        return " & ".join(entries) + r" \\"
+
+    blocks = []
+    for grid in all_grids(scores):
+        count, columns = len(grid.measures), list(map(text, grid.columns))
+        spans = [rf"\multicolumn{{{count}}}{{c}}{{{column}}}" for column in columns]
+        head = [row("", *spans), row("System", *grid.measures * len(columns))]
+        lines = [
+            rf"\begin{{tabular}}{{l{'r' * count * len(columns)}}}",
+            r"\hline",
+            *(head if count > 1 else [row("System", *columns)]),
+            r"\hline",
+            *(row(text(name), *map(entry, figures)) for name, figures in grid.rows.items()),
+            r"\hline",
+            r"\end{tabular}",
+            rf"\caption{{{text(grid.title)}}}",
+        ]
+        blocks.append("\n".join([r"\begin{table*}", r"\centering\small", *lines, r"\end{table*}"]))
+    return "\n\n".join([*blocks, *map(text, legend(plan, scores.whole.cells))])
+
+
+def spreadsheet(plan: Plan, scores: Scores) -> str:
+    """A row for each system, test set and direction."""
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    names, measures = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
+    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *measures, "published"])
+    for cell in scores.whole.cells:
+        identity = [getattr(cell.score, name) for name in names]
+        bleu = [len(cell.results), cell.bleu, cell.spread, "".join(cell.marks)]
+        writer.writerow(map(field, [*identity, *bleu, *map(cell.mean, measures), cell.published]))
+    return file.getvalue().removesuffix("\n")
+
+
+def field(value: str | float | None) -> str | float | None:
+    """An apostrophe keeps a spreadsheet from taking a mark such as + for a formula."""
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
+    return value and round(value, 4)
+
+
+FORMATS = {"markdown": markdown, "latex": latex, "csv": spreadsheet}

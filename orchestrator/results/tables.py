@@ -1,15 +1,20 @@
 """The paper's tables, from whatever scores there are, in no particular format."""
 
+from collections import Counter
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from orchestrator.plan.plan import Plan, row
-from orchestrator.results.collect import SIGNIFICANT, Result
+from orchestrator.plan.plan import Plan, Score
+from orchestrator.results.collect import Finished, Result
 
 
 @dataclass(frozen=True)
 class Cell:
-    results: list[Result]  # one for each seed
+    """One system on one test set and direction."""
+
+    score: Score  # of its first finished seed
+    results: list[Result]  # one for each finished seed
+    seeds: int  # as planned
     published: float | None
 
     def mean(self, name: str) -> float | None:
@@ -17,17 +22,26 @@ class Cell:
         return None if None in values else fmean(values)
 
     @property
-    def marks(self) -> str:
-        """Those that every seed earned."""
-        return "".join(m for m in self.results[0]["marks"] if all(m in r["marks"] for r in self.results))
+    def bleu(self) -> float:
+        return fmean(result["bleu"] for result in self.results)
 
     @property
-    def spread(self) -> float:
-        """Half the confidence interval, or over several seeds the standard deviation."""
-        if len(self.results) > 1:
-            return stdev(float(result["bleu"]) for result in self.results)
-        bleu, (low, high) = self.results[0]["bleu"], self.results[0]["interval"]
-        return float(max(bleu - low, high - bleu))
+    def complete(self) -> bool:
+        return len(self.results) == self.seeds
+
+    @property
+    def marks(self) -> list[str]:
+        """Those that every seed has earned."""
+        earned = [result["marks"] for result in self.results]
+        return [mark for mark in earned[0] if self.complete and all(mark in marks for marks in earned)]
+
+    @property
+    def spread(self) -> float | None:
+        """Half the confidence interval or, in a plan with several seeds, the standard deviation."""
+        if self.seeds == 1:
+            low, high = self.results[0]["interval"]
+            return float(max(self.bleu - low, high - self.bleu))  # either end may be cut off, at 0 or 100
+        return stdev(float(result["bleu"]) for result in self.results) if len(self.results) > 1 else None
 
 
 @dataclass(frozen=True)
@@ -36,58 +50,47 @@ class Table:
     columns: list[str]
     rows: dict[str, list[Cell | None]]
 
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for cells in self.rows.values() for cell in cells if cell]
 
-def tables(plan: Plan, results: list[Result]) -> list[Table]:
-    found: dict[tuple[str, str], list[Result]] = {}
-    for result in results:
-        column = f"{result['testset']} {result['source']}-{result['target']}"
-        found.setdefault((row(result["system"], result["route"] == "pivot"), column), []).append(result)
+    def column(self, name: str) -> dict[str, Cell]:
+        place = self.columns.index(name)
+        return {row: cell for row, cells in self.rows.items() if (cell := cells[place])}
+
+
+@dataclass(frozen=True)
+class Scores:
+    tables: list[Table]  # the recipe's, and one for the systems that those leave out
+    whole: Table  # every system once
+
+
+def tabulate(plan: Plan, finished: Finished) -> Scores:
+    cells = cells_of(plan, finished)
+    columns = list(dict.fromkeys(score.column for score in plan.scores))
+
+    def table(title: str, rows: list[str]) -> Table:
+        shown = [column for column in columns if any((row, column) in cells for row in rows)]
+        lines = {row: [cells.get((row, column)) for column in shown] for row in rows}
+        return Table(title, shown, {row: line for row, line in lines.items() if any(line)})
+
+    listed = dict.fromkeys(row for rows in plan.tables.values() for row in rows)
+    others = list(dict.fromkeys(row for row, _ in cells if row not in listed))
+    tables = [table(title, rows) for title, rows in plan.tables.items()]
+    tables.append(table("Other systems" if listed else "Scores", others))
+    return Scores([each for each in tables if each.rows], table("All systems", [*listed, *others]))
+
+
+def cells_of(plan: Plan, finished: Finished) -> dict[tuple[str, str], Cell]:
     paper = plan.published or {"columns": [], "bleu": {}}
     published = {
-        (name, column): figure
-        for name, figures in paper["bleu"].items()
+        (row, column): figure
+        for row, figures in paper["bleu"].items()
         for column, figure in zip(paper["columns"], figures, strict=False)
     }
-    listed = {name for rows in plan.tables.values() for name in rows}
-    others = list(dict.fromkeys(name for name, _ in found if name not in listed))
-    made = []
-    for title, rows in (plan.tables | {"Other systems" if listed else "Scores": others}).items():
-        columns = list(
-            dict.fromkeys(s.column for s in plan.scores if s.row in rows and (s.row, s.column) in found)
-        )
-        cells = {
-            name: [
-                Cell(found[name, c], published.get((name, c))) if (name, c) in found else None
-                for c in columns
-            ]
-            for name in rows
-        }
-        if columns:
-            made.append(Table(title, columns, {name: line for name, line in cells.items() if any(line)}))
-    return made
-
-
-def legend(plan: Plan, results: list[Result]) -> list[str]:
-    """What a reader needs to know about the tables."""
-    several = len({result["seed"] for result in results}) > 1
-    spread = "the standard deviation over seeds" if several else "half the 95% bootstrap interval"
-    lines = [f"BLEU is followed by {spread}. 'off' is the share of lines in a wrong language."]
-    rivals: dict[str, dict[str, None]] = {}
-    for score in plan.scores:
-        for mark, names in score.marks.items():
-            rivals.setdefault(mark, {}).update(dict.fromkeys(name.split(".")[0] for name in names))
-    for mark, kinds in rivals.items():
-        against = f"{'the best of ' if len(kinds) > 1 else ''}{', '.join(kinds)}"
-        lines.append(
-            f"{mark} better than {against}: paired bootstrap, p < {SIGNIFICANT}{' for every seed' * several}."
-        )
-    targets: dict[str, dict[str, None]] = {}
-    for result in results:
-        targets.setdefault(f"BLEU {result['signature']}", {})[result["target"]] = None
-    lines += [f"{signature} ({', '.join(languages)})" for signature, languages in targets.items()]
-    lines += dict.fromkeys(f"chrF {result['chrf_signature']}" for result in results)
-    return [
-        *lines,
-        *([plan.published["note"]] if plan.published else []),
-        f"Profile {plan.profile}: {plan.about}",
-    ]
+    seeds = Counter((score.row, score.column) for score in plan.scores)
+    cells: dict[tuple[str, str], Cell] = {}
+    for score, result in finished:
+        place = score.row, score.column
+        cells.setdefault(place, Cell(score, [], seeds[place], published.get(place))).results.append(result)
+    return cells

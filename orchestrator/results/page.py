@@ -1,0 +1,67 @@
+"""report.html: one file with no script and no link to anything outside it."""
+
+import json
+from collections import Counter
+from importlib.metadata import version
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from orchestrator.files import digest, short_hash, write_text
+from orchestrator.plan.plan import Plan
+from orchestrator.results import charts, grids, legend, lineage, records, samples
+from orchestrator.results.tables import Scores
+from orchestrator.run.status import Status
+
+NAME = "report.html"
+HERE = Path(__file__).parent
+
+
+def write(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -> None:
+    """A page that shows this very state is left alone, so that a run with nothing to do stays quick."""
+    path, stamp = root / NAME, state(plan, statuses)
+    if not path.exists() or stamp.encode() not in path.read_bytes():
+        write_text(path, render(root, plan, statuses, scores, stamp))
+
+
+def state(plan: Plan, statuses: dict[str, Status]) -> str:
+    """A hash of all that decides the page, the code that draws it included."""
+    steps = [(s.state, s.why, s.mark and s.mark.finished) for s in statuses.values()]
+    code = [digest(path) for path in sorted(HERE.iterdir()) if path.is_file()]
+    return short_hash(json.dumps([plan.to_json(), steps]), *code)
+
+
+def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, stamp: str) -> str:
+    from orchestrator.run.display import duration
+
+    marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
+    cells = scores.whole.cells
+    jinja = Environment(
+        loader=FileSystemLoader(HERE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    jinja.filters |= {"duration": duration, "percent": grids.percent, "number": "{:,}".format}
+    return jinja.get_template("report.html.j2").render(
+        stamp=stamp,
+        version=version("orch"),
+        plan=plan,
+        statuses=statuses,
+        states=Counter(status.state for status in statuses.values()),
+        trained=sum(model.step in marks for model in plan.models),
+        whole=scores.whole,
+        tables=[grids.grids(table, (grids.BLEU, grids.CHRF, grids.PAPER)) for table in scores.tables],
+        reading=legend.reading(plan, cells) if cells else [],
+        signatures=legend.signatures(cells),
+        bars=charts.bars(scores.whole),
+        curves=charts.curves(root, plan, marks),
+        samples=samples.samples(root, scores.whole),
+        outline=lineage.outline(plan),
+        lineage=lineage.lineage(plan),
+        corpora=records.corpora(root, plan, marks),
+        stages=records.stages(plan, marks),
+        toolkits=records.toolkits(marks),
+        hosts=sorted({mark.host for mark in marks.values()}),
+    )
