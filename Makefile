@@ -8,7 +8,7 @@ demo: .venv/installed
 	$(BIN)/orch recipe currey2019 --profile demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist worksteal
+	$(BIN)/pytest -n 2 --dist loadfile
 
 quick: .venv/installed-dev
 	$(BIN)/pytest -n 2 -m 'not slow'

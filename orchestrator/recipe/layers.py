@@ -44,6 +44,7 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
         if brings_own_data(layers, document):
             document.remove("data")
+            document.remove("about")  # it describes that data
         for layer in layers:
             lay(document, layer)
             if "published" in layer.values:

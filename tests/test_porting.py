@@ -1,0 +1,190 @@
+"""A user's own languages and files, through the data stage."""
+
+import gzip
+import json
+import os
+
+import pytest
+from planning import orch, plan_of
+
+from orchestrator.messages import UserError
+
+GERMAN = [f"Am Morgen ging der Mann mit {n} Hunden durch die Stadt spazieren." for n in range(60)]
+FRENCH = [f"Le matin, la femme a acheté {n} pommes au marché du village." for n in range(60)]
+ENGLISH = [f"In the morning the neighbours talked about {n} things in the garden." for n in range(200)]
+EXPERIMENT = """extends: currey2019
+profile: demo
+languages: {x: de, y: fr, pivot: en}
+data:
+  x_pivot: {de: train.de, en: train.de-en.en}
+  y_pivot: [{path: extra.tsv.gz, columns: [fr, en]}]
+  mono: {en: news.en}
+  dev: {de: dev.de, fr: dev.fr, en: dev.en}
+  test: {de: test.de, fr: test.fr, en: test.en}
+"""
+
+
+def write(path, lines):
+    path.write_text("".join(f"{line}\n" for line in lines))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Five lines of each dev and test side are also in the training data."""
+    (tmp_path / "mine.yaml").write_text(EXPERIMENT)
+    write(tmp_path / "train.de", GERMAN[:45])
+    write(tmp_path / "train.de-en.en", ENGLISH[:45])
+    rows = "".join(f"{fr}\t{en}\n" for fr, en in zip(FRENCH[:40], ENGLISH[60:100], strict=True))
+    (tmp_path / "extra.tsv.gz").write_bytes(gzip.compress(rows.encode()))
+    write(tmp_path / "news.en", ENGLISH[100:155])
+    for name, start, english in (("dev", 40, ENGLISH[180:190]), ("test", 50, ENGLISH[150:160])):
+        write(tmp_path / f"{name}.de", GERMAN[start : start + 10])
+        write(tmp_path / f"{name}.fr", FRENCH[start : start + 10])
+        write(tmp_path / f"{name}.en", english)
+    return tmp_path
+
+
+def run(folder, *arguments, status=0):
+    """From another directory, since paths are relative to the experiment."""
+    return orch("recipe", folder / "mine.yaml", "--workdir", folder / "w", *arguments, status=status, cwd="/")
+
+
+def corpus(folder, name, language):
+    return (folder / "w" / "corpora" / name / f"{language}.txt").read_text().splitlines()
+
+
+def test_held_out_lines_leave_every_corpus(folder):
+    said = run(folder, "--stage", "data").stderr
+    assert (corpus(folder, "x_pivot", "de"), corpus(folder, "x_pivot", "en")) == (GERMAN[:40], ENGLISH[:40])
+    assert corpus(folder, "y_pivot", "fr") == FRENCH[:40]
+    assert corpus(folder, "mono", "en") == ENGLISH[100:150]
+    assert corpus(folder, "test", "fr") == FRENCH[50:]
+    assert "5 in a dev or test set" in said
+    assert "used whole" in said
+
+
+def test_odd_file_names_stay_text(folder):
+    name = """it's a "$(touch pwned)" {{ 1 + 1 }} [x] `id`.en"""
+    (folder / "news.en").rename(folder / name)
+    (folder / "mine.yaml").write_text(EXPERIMENT.replace("news.en", json.dumps(name)))
+    run(folder, "--stage", "data")
+    assert len(corpus(folder, "mono", "en")) == 50
+    assert not list(folder.rglob("pwned"))
+
+
+def test_globs_pair_their_files_in_order(folder):
+    for n in (0, 1):
+        write(folder / f"part{n}.de", GERMAN[n * 10 : n * 10 + 10])
+        write(folder / f"part{n}.en", ENGLISH[n * 10 : n * 10 + 10])
+    (folder / "mine.yaml").write_text(
+        EXPERIMENT.replace("train.de,", "part*.de,").replace("train.de-en", "part*")
+    )
+    run(folder, "--stage", "data")
+    assert (corpus(folder, "x_pivot", "de"), corpus(folder, "x_pivot", "en")) == (GERMAN[:20], ENGLISH[:20])
+    (folder / "part1.en").unlink()
+    with pytest.raises(UserError, match="2 for de, 1 for en"):
+        plan_of(folder / "mine.yaml")
+
+
+def test_missing_files_are_reported_at_once(folder):
+    for name in ("train.de", "test.fr"):
+        (folder / name).unlink()
+    said = run(folder, status=2).stderr
+    assert "train.de" in said
+    assert "test.fr" in said
+    assert not (folder / "w").exists()
+
+
+def test_unequal_sides_stop_the_run(folder):
+    write(folder / "train.de", GERMAN[:44])
+    said = run(folder, "--stage", "data", status=2).stderr
+    assert all(part in said for part in ("train.de", "train.de-en.en", "44", "45"))
+
+
+def test_swapped_sides_stop_the_run_unless_overridden(folder):
+    write(folder / "train.de", ENGLISH[:40])
+    write(folder / "train.de-en.en", GERMAN[:40])
+    assert "data.x_pivot.check_language" in run(folder, "--stage", "data", status=2).stderr
+    run(folder, "--stage", "data", "--set", "data.x_pivot.check_language=false")
+
+
+def test_an_option_in_the_wrong_place_is_not_ignored(folder):
+    (folder / "mine.yaml").write_text(EXPERIMENT.replace("columns:", "filter: {duplicates: true}, columns:"))
+    with pytest.raises(UserError, match=r"mine\.yaml:6.*whole corpus"):
+        plan_of(folder / "mine.yaml")
+
+
+def test_the_paper_profile_stops_without_a_gpu(tmp_path):
+    no_gpu = os.environ | {"CUDA_VISIBLE_DEVICES": "", "ORCH_CACHE": str(tmp_path / "cache")}
+    said = orch("recipe", "currey2019", status=2, cwd=tmp_path, env=no_gpu).stderr
+    assert all(option in said for option in ("--profile demo", "--profile small", "--gpus none"))
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(
+    "roles",
+    [
+        ["currey2019", "x=no", "y=pt-BR", "pivot=zh_Hant"],
+        ["currey2019", "x=deu", "y=fil", "pivot=qaa"],
+        ["dabre2019", "targets=sw,ha", "helpers=fr"],
+        ["dabre2019", "targets=sw", "helpers=fr,sw"],
+    ],
+)
+def test_a_ported_file_plans(roles, tmp_path):
+    said = orch("port", *roles, "-o", "mine.yaml", cwd=tmp_path).stdout
+    assert "tokenizer" in said
+    assert "BLEU with" in said
+    assert len((tmp_path / "mine.yaml").read_text().splitlines()) < 20
+    assert "This is a preview" in orch("recipe", "mine.yaml", "--dry-run", cwd=tmp_path).stdout
+    assert "exists already" in orch("port", *roles, "-o", "mine.yaml", cwd=tmp_path, status=2).stderr
+
+
+def test_separate_corpora_keep_out_each_others_test_sentences(tmp_path):
+    write(tmp_path / "en", ENGLISH[:60])
+    write(tmp_path / "de", GERMAN)
+    write(tmp_path / "fr", FRENCH[::-1])
+    write(tmp_path / "en2", ENGLISH[:60][::-1])
+    (tmp_path / "mine.yaml").write_text(
+        "extends: dabre2019\nprofile: demo\nlanguages: {targets: [de, fr], helpers: [zh]}\n"
+        "data: {parallel.de: {en: en, de: de}, parallel.fr: {en: en2, fr: fr}, helper: {phrases: 50}}"
+    )
+    run(tmp_path, "--stage", "data")
+    tests = {*corpus(tmp_path, "test.de", "en"), *corpus(tmp_path, "test.fr", "en")}
+    assert len(tests) > 6
+    for language in ("de", "fr"):
+        assert not tests & set(corpus(tmp_path, f"parallel.{language}", "en"))
+
+
+def test_the_newstest_sets_of_the_paper(shared_data, tmp_path):
+    def joined(year):
+        stem = f"{shared_data}/newstest/newstest{year}"
+        pairs = [{x: f"{stem}-{x}en-src.{x}.sgm", "en": f"{stem}-{x}en-ref.en.sgm"} for x in ("de", "ru")]
+        return {"join": pairs, "on": "en"}
+
+    sets = {"dev": joined(2014), "test": joined(2015), "test_heldout": joined(2016)}
+    data = {name: {"phrases": 50} for name in ("x_pivot", "y_pivot", "mono")} | sets
+    (tmp_path / "mine.yaml").write_text(
+        json.dumps({"extends": "currey2019", "profile": "demo", "data": data})
+    )
+    run(tmp_path, "--stage", "data")
+    for language in ("de", "ru", "en"):
+        assert [len(corpus(tmp_path, name, language)) for name in sets] == [1505, 1433, 1500]
+
+
+@pytest.mark.slow
+def test_the_small_corpora_share_no_english_sentence(shared_data, tmp_path):
+    orch(
+        "recipe",
+        "currey2019",
+        "--profile",
+        "small",
+        "--stage",
+        "data",
+        "--data-dir",
+        shared_data,
+        "--workdir",
+        tmp_path / "w",
+    )
+    english = [set(corpus(tmp_path, name, "en")) for name in ("x_pivot", "y_pivot", "mono", "dev", "test")]
+    assert min(map(len, english[:3])) > 10_000
+    assert sum(map(len, english)) == len(set().union(*english))
