@@ -1,0 +1,58 @@
+"""Whole commands: the demo against a stock script, and planning against a bare start of Python."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from measure import Comparison, measure
+
+from orchestrator.recipe.load import load
+from orchestrator.recipe.settings import Network, Training
+from orchestrator.run.environments import Environment
+
+DEMO = "orch recipe currey2019 --profile demo --gpus none"
+BARE = "python -c 'import click, jinja2'"
+
+
+def stock_flags(network: Network, training: Training) -> str:
+    """The same model and schedule as the recipe's, and Sockeye's defaults for all else."""
+    dropouts = (
+        f"--transformer-dropout-{part} {training.dropout}" for part in ("attention", "act", "prepost")
+    )
+    return (
+        f"--num-layers {network.encoder_layers}:{network.decoder_layers} --transformer-model-size {network.size} "
+        f"--transformer-attention-heads {network.heads} --transformer-feed-forward-num-hidden {network.feed_forward} "
+        f"--max-seq-len {network.max_length} --batch-size {training.batch_words} {' '.join(dropouts)} "
+        f"--bucket-width {training.bucket_width} --optimizer-betas {':'.join(map(str, training.adam_betas))} "
+        f"--learning-rate-scheduler-type inv-sqrt-decay --learning-rate-warmup {training.warmup} "
+        f"--initial-learning-rate {training.learning_rate * training.warmup**0.5} --decode-and-evaluate 0 "
+        f"--checkpoint-interval {training.checkpoint_every} --max-updates {training.max_updates}"
+    )
+
+
+def demo(folder: Path) -> Iterator[Comparison]:
+    """The stock script is given its corpora; ours generates and checks them within the time."""
+    recipe = load("currey2019", "demo")
+    network = recipe.settings.network
+    measure(
+        f"orch toolkit install sockeye; orch toolkit install ctranslate2; {DEMO} --stage data --workdir data",
+        folder,
+    )
+    measure("mkdir stock; cp -rL data/corpora stock", folder)
+    sizes = {
+        "merges": recipe.vocabularies["joint"].merges,
+        "subset_lines": recipe.settings.vars["subset_lines"],
+        "scratch": stock_flags(network, recipe.models["multilingual"].training),
+        "tuning": stock_flags(network, recipe.models["combined"].training),
+    }
+    sockeye = Path(Environment.named("sockeye").command("sockeye-train")[0]).parent
+    script = Path(__file__).absolute().with_name("stock_demo.sh")
+    call = shlex.join(["env", *(f"{name}={value}" for name, value in sizes.items()), "bash", str(script)])
+    stock = f"cd stock; PATH=$PATH:{shlex.quote(str(sockeye))} {call} &> log"
+    yield Comparison("All of currey2019, demo profile", f"{DEMO} --workdir ours &> log", stock, folder)
+    yield Comparison("A rerun with nothing to do", f"{DEMO} --workdir ours &> log", BARE, folder)
+
+
+def planning(folder: Path) -> Iterator[Comparison]:
+    yield Comparison("Dry run of 139 trainings", "orch recipe dabre2019 --dry-run > script", BARE, folder)
+    yield Comparison("orch --help", "orch --help > help", BARE, folder)
