@@ -45,6 +45,7 @@ class Decoders:
 
     def choose(self, setting: str, network: Network, decoding: Decoding) -> Toolkit:
         """The decoder that a setting names, or the toolkit's own where the other would differ from it."""
+        reason = f"{setting} is 'toolkit'."
         if (name := getattr(self.settings, setting)) != "toolkit":
             decoder = self.graph.toolkits[name]
             refused = decoder.refused("network", self.settings.network) or decoder.refused(
@@ -52,7 +53,7 @@ class Decoders:
             )
             if self.trainer.name not in decoder.description.converts:
                 reason = f"{name} cannot load the models of {self.trainer.name}."
-            elif network.model.training.flags:
+            elif network.model.training.flags.get(self.trainer.name):
                 reason = f"training.flags may change the network in ways that {name} does not know."
             elif refused:
                 reason = refused[1]
@@ -61,7 +62,9 @@ class Decoders:
             self.graph.note(f"{setting}: {self.trainer.name} translates instead, since {reason}")
         if refused := self.trainer.refused("decoding", decoding):
             bulk = setting == "bulk_decoder" and refused[0] in self.settings.bulk_decoding.model_fields_set
-            raise self.error(("bulk_decoding" if bulk else "decoding", refused[0]), refused[1])
+            key = ("bulk_decoding" if bulk else "decoding", refused[0])
+            what = "corpora" if setting == "bulk_decoder" else "test sets"
+            raise self.error(key, f"{refused[1]} It translates the {what}, since {reason}")
         return self.trainer
 
     def converted(self, network: Network, decoder: Toolkit) -> str:

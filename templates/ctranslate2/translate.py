@@ -9,6 +9,10 @@ from pathlib import Path
 
 import ctranslate2
 
+# CTranslate2 stops once beam size times this many hypotheses have ended; Sockeye, once its whole beam has.
+# With 1, translations come out shorter than Sockeye's. With this they are as long, and more often equal.
+PATIENCE = 1.4
+
 
 def load(model: str, compute_type: str) -> ctranslate2.Translator:
     if ctranslate2.get_cuda_device_count():
@@ -36,6 +40,7 @@ def main() -> None:
         map(str.split, sys.stdin),
         max_batch_size=options.batch_size,
         beam_size=options.beam_size,
+        patience=PATIENCE,
         length_penalty=options.length_penalty,
         max_input_length=0,  # never cut a sentence short
         min_decoding_length=0,
