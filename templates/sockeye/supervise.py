@@ -5,24 +5,30 @@ after diverging. So each finished checkpoint is copied aside, and every start be
 """
 
 import argparse
+import contextlib
 import json
 import os
 import shutil
 import sys
+import threading
+import time
 from pathlib import Path
 
-import torch
-from sockeye import arguments, constants, lr_scheduler, train, training, utils
-
+LAUNCHER = os.getppid()  # before the slow imports, during which it may die
 PRIMARY = os.environ.get("RANK", "0") == "0"
+DIVERGED = "Model optimization diverged."
+
+import torch  # noqa: E402
+from sockeye import arguments, constants, data_io, lr_scheduler, train, training, utils  # noqa: E402
 
 
 def share(source: str, target: str) -> None:
     """Link the large files that Sockeye never writes twice, and copy the others."""
     path = Path(source)
     if path.name.startswith("params.") or path.parent.name == constants.TRAINING_STATE_DIRNAME:
-        os.link(source, target)
-    else:
+        with contextlib.suppress(OSError):  # some clusters' file systems cannot
+            os.link(source, target)
+    if not Path(target).exists():
         shutil.copy(source, target)
     with Path(target).open("rb") as file:
         os.fsync(file.fileno())
@@ -80,6 +86,24 @@ def start_schedule_at(updates: int) -> None:
     lr_scheduler.LearningRateScheduler.__init__ = initialize_later
 
 
+def resume_with_next_batch() -> None:
+    """Sockeye repeats the last batch on resuming, so that a kill would change the model."""
+    load = data_io.ParallelSampleIter.load_state
+
+    def load_and_advance(batches, path):  # type: ignore[no-untyped-def]
+        load(batches, path)
+        batches.curr_batch_index += 1
+
+    data_io.ParallelSampleIter.load_state = load_and_advance
+
+
+def end_with_launcher() -> None:
+    """torchrun's workers leave the step's process group and lock behind, so nothing else would stop them."""
+    while os.getppid() == LAUNCHER:
+        time.sleep(0.05)
+    os._exit(1)
+
+
 def main() -> None:
     own = argparse.ArgumentParser(description=__doc__)
     own.add_argument("--metrics", type=Path, required=True)
@@ -97,6 +121,7 @@ def main() -> None:
     constants.ARGS_MAY_DIFFER.append("use_cpu")
     before = int((options.continue_from / "updates").read_text()) if options.continue_from else 0
     start_schedule_at(before)
+    resume_with_next_batch()
 
     def after_checkpoint(checkpoint: int) -> None:
         if utils.is_primary_worker():
@@ -105,17 +130,25 @@ def main() -> None:
 
     state = state_of(copies(run)[-1]) if copies(run) else None
     if args.dist:
+        threading.Thread(target=end_with_launcher, daemon=True).start()
         # All workers must see the restored folder, so they meet here and Sockeye finds the group made.
         torch.distributed.init_process_group("gloo" if args.use_cpu else "nccl")
         torch.distributed.init_process_group = lambda *_: None
     if PRIMARY:
         restore(run)
+        if state:
+            write_metrics(state, args.checkpoint_interval, options.metrics)
     if args.dist:
         torch.distributed.barrier()
     if state is None or not (state.converged or state.diverged):
-        state = train.train(args, checkpoint_callback=after_checkpoint)
+        try:
+            state = train.train(args, checkpoint_callback=after_checkpoint)
+        except OverflowError as error:  # in taking the perplexity of a huge loss
+            sys.exit(f"{DIVERGED} ({error})")
+    if args.dist:
+        torch.distributed.destroy_process_group()
     if state.diverged:
-        sys.exit("Model optimization diverged.")
+        sys.exit(DIVERGED)
     if PRIMARY:
         write_metrics(state, args.checkpoint_interval, options.metrics)
         (run / "updates").write_text(f"{before + state.updates}\n")
