@@ -277,4 +277,4 @@ def test_int8_is_refused_where_sockeye_would_translate(settings, reason):
 
 
 def test_flags_for_another_toolkit_are_no_reason_to_fall_back():
-    assert "float32" in decoders(plan("training.flags={t2t: [--hparams, x=1]}"))
+    assert "float32" in decoders(plan("training.flags={sockeye: [], t2t: [--hparams, x=1]}"))
