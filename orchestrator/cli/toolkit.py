@@ -48,5 +48,7 @@ def install(
     if env or launcher:
         environment.use(env, launcher)
     elif environment.needed:
-        environment.install(python, bool(machine.gpus(None)) if gpu is None else gpu, force)
+        made = environment.install(python, bool(machine.gpus(None)) if gpu is None else gpu, force)
+        if not made and (python or gpu is not None):
+            click.echo("There is an environment already, and it stays. Add --force for a new one.", err=True)
     click.echo(f"{environment.name}: {environment.whereabouts()}", err=True)

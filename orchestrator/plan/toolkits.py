@@ -36,7 +36,11 @@ class Description(Checked):
     """The arguments of each `pip install`. With none, its commands are taken from PATH."""
     install_gpu: list[list[str]] = []
     """The same for a machine with GPUs, where that differs."""
+    requires: list[str] = []
+    """The `name==version` that an environment of the user's must have too."""
     commands: list[str] = []
+    borrows: list[str] = []
+    """Helpers of other folders, as `folder/file`, that count as its own."""
     environment: dict[str, str] = {}
     sees_gpu: str | None = None
     """A Python program that exits with 0 if the toolkit can use a GPU."""
@@ -124,9 +128,12 @@ class Toolkits:
             auto_reload=False,
         )
 
+    def path(self, file: str) -> Path | None:
+        folder, _, name = file.partition("/")
+        return self.files.get(folder, {}).get(name)
+
     def source(self, template: str) -> str | None:
-        name, _, file = template.partition("/")
-        path = self.files.get(name, {}).get(file)
+        path = self.path(template)
         return path.read_text("utf-8-sig") if path else None
 
     @property
@@ -141,9 +148,13 @@ class Toolkits:
             if name != PLUMBING and name not in self.names:
                 raise UserError(f"there is no toolkit '{name}'. {suggest(name, self.names)}")
             document = documents.read(self.files[name]["toolkit.yaml"], None)
-            self.loaded[name] = Toolkit(
-                name, self.files[name], validate(Description, document.values, document)
-            )
+            description = validate(Description, document.values, document)
+            borrowed = {}
+            for number, file in enumerate(description.borrows):
+                if (path := self.path(file)) is None:
+                    raise document.error(("borrows", number), f"there is no templates/{file}.")
+                borrowed[path.name] = path
+            self.loaded[name] = Toolkit(name, borrowed | self.files[name], description)
         return self.loaded[name]
 
     def render(self, toolkit: Toolkit, operation: str, **values: Any) -> Shell:
@@ -152,7 +163,9 @@ class Toolkits:
             raise UserError(f"the toolkit '{toolkit.name}' has no {file}.")
         try:
             template = self.jinja.get_template(f"{toolkit.name}/{file}")
-            return Shell(template.render(helpers=toolkit.dir, **values).strip())
+            return Shell(
+                template.render(helpers=toolkit.dir, python=f"{toolkit.name}-python", **values).strip()
+            )
         except (TemplateError, TypeError, ArithmeticError) as error:
             line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
             raise UserError(f"{toolkit.files[file]}{line}: {error}") from None

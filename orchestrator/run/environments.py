@@ -82,7 +82,7 @@ class Environment:
         )
 
     def command(self, name: str, record: dict[str, Any] | None = None) -> list[str]:
-        if not self.needed and self.record() is None:
+        if not self.needed and not record and self.record() is None:
             return [sys.executable] if name == "python" else [name]
         if (record := record or self.record()) is None:
             raise UserError(
@@ -110,21 +110,23 @@ class Environment:
             if probe.returncode:
                 raise UserError(
                     f"this step was given a GPU, but {self.name} cannot see one. Check the driver, run "
-                    f"`orch toolkit install {self.name} --gpu --force`, or use --gpus none.\n{probe.stderr[-600:]}"
+                    f"`orch toolkit install {self.name} --gpu --force`, or use --gpus none.\n"
+                    + probe.stderr[-600:]
                 )
 
     def install_commands(self, folder: Path, gpu: bool) -> list[list[str]]:
         lines = (gpu and self.description["install_gpu"]) or self.description["install"]
         return [[str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet", *line] for line in lines]
 
-    def install(self, python: str | None = None, gpu: bool = False, force: bool = False) -> None:
-        """Make the environment, unless there is one. One that is in use stays until the new one is whole."""
+    def install(self, python: str | None = None, gpu: bool = False, force: bool = False) -> bool:
+        """Make the environment unless one will do, and say which. The old serves until the new is whole."""
         from orchestrator.run import pythons
 
         with locked(self.home / "lock") as lock:
             old = self.record()
-            if old and not force:
-                return
+            lacks_gpu = old and gpu and self.description["install_gpu"] and old.get("gpu") is False
+            if old and not force and not lacks_gpu:
+                return False
             for unfinished in self.home.glob("env-*"):
                 if old is None or unfinished / "bin" != Path(old["bin"]):
                     shutil.rmtree(unfinished)
@@ -151,27 +153,36 @@ class Environment:
                         raise UserError(
                             f"installing {self.name} failed:\n{log.read_text()[-1500:]}\nThe log is {log}"
                         )
-            self.adopt({"bin": str(folder / "bin"), "launcher": []})
+            self.adopt({"bin": str(folder / "bin"), "launcher": [], "gpu": gpu})
+        return True
 
     def use(self, folder: Path | None, launcher: str | None) -> None:
         """Take an existing environment, or a command that runs its arguments in a container."""
+        try:
+            words = shlex.split(launcher or "")
+        except ValueError as error:
+            raise UserError(f"--launcher {launcher} is not a shell command: {error}.") from None
+        if bool(folder) == bool(words):
+            raise UserError("give one of --env and --launcher.")
         with locked(self.home / "lock"):
-            self.adopt(
-                {
-                    "bin": str(folder.absolute() / "bin") if folder else "",
-                    "launcher": shlex.split(launcher or ""),
-                }
-            )
+            self.adopt({"bin": str(folder.absolute() / "bin") if folder else "", "launcher": words})
 
     def adopt(self, record: dict[str, Any]) -> None:
         command = [*self.command("python", record), "-c", LIST_VERSIONS]
+        if not shutil.which(command[0]):
+            raise UserError(f"there is no command {command[0]}.")
         listing = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
         if listing.returncode:
             raise UserError(f"`{shlex.join(command[:-2])}` does not run:\n{listing.stderr[-600:]}")
+        versions = listing.stdout.split()
+        if absent := [pin for pin in self.description["requires"] if pin not in versions]:
+            raise UserError(
+                f"{self.name} needs {', '.join(absent)}, which `{shlex.join(command[:-2])}` lacks."
+            )
         commands = [Path(record["bin"], name) for name in self.description["commands"] if record["bin"]]
         if absent := [path.name for path in commands if not path.exists()]:
             raise UserError(f"{record['bin']} has no {', '.join(absent)}.")
-        write_json(self.home / "ready.json", record | {"versions": listing.stdout.split()})
+        write_json(self.home / "ready.json", record | {"versions": versions})
 
 
 def copy_toolkit(toolkit: "Toolkit", root: Path) -> None:

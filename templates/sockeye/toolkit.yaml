@@ -3,6 +3,7 @@ install:
   - [torch==2.13.0, numpy==2.4.6, pyyaml==6.0.5, sacrebleu==2.6.0, packaging]
   # Its own requirements ask for a torch that predates current GPUs and Pythons.
   - [--no-deps, sockeye==3.1.34]
+requires: [sockeye==3.1.34]
 commands: [sockeye-prepare-data, sockeye-average, sockeye-translate, torchrun]
 environment:
   # Otherwise glibc hands each batch's tensors back to the system, and faults them in again.

@@ -1,0 +1,4 @@
+about: Unigram subwords with SentencePiece 0.2.3, which needs no spaces between words.
+install:
+  - [--no-deps, sentencepiece==0.2.3]
+by_word: true
