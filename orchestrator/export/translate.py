@@ -106,7 +106,7 @@ def variables(exported: Exported, folder: Path, commands: Path) -> dict[str, str
     gpu = bool(machine.gpus(None))
     for toolkit in exported.toolkits:
         environment = Environment.copied_to(folder / toolkit)
-        if environment.needed and environment.record() is None:
+        if environment.needed:
             environment.install(gpu=gpu)
         environment.link_commands(commands)
     return {

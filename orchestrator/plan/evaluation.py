@@ -22,25 +22,12 @@ class Evaluation:
         for model in self.recipe.models.values():
             for route, sides in self.translate(model).items():
                 scores[route] = self.score(model, route, sides)
-        self.check_distinct(scores)
         comparisons: dict[Route, list[Comparison]] = {}
         for comparison in self.recipe.comparisons:
             comparisons.setdefault(comparison.route, []).append(comparison)
         return [
             score for route in scores for score in self.compare(route, comparisons.get(route, []), scores)
         ]
-
-    def check_distinct(self, scores: dict[Route, list[Score]]) -> None:
-        """Two scores in one cell would hide one another."""
-        owners: dict[tuple[str, str], str] = {}
-        for route, own in scores.items():
-            for score in own:
-                if (other := owners.setdefault((score.row, score.column), route.model)) != route.model:
-                    raise self.recipe.document.error(
-                        (*self.recipe.models[route.model].key, "system"),
-                        f"{other} and {route.model} are both scored as '{score.row}' on {score.column}. "
-                        "Give each a system of its own.",
-                    )
 
     def testset(self, model: Model, test: Pair) -> str:
         """A test set goes by its name without the values of `each`, if its direction tells the rest."""

@@ -43,7 +43,7 @@ def make_plan(
     text = Text(recipe, graph, data, subwords)
     decoders = Decoders(recipe, graph, text, trainer)
     trained, scores, networks = [], [], []
-    for seed in dict.fromkeys(settings.seeds):
+    for seed in settings.seeds:
         models = Models(recipe, graph, text, decoders, seed)
         for model in recipe.models.values():
             network = models.network(model.name)

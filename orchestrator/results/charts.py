@@ -28,6 +28,11 @@ class Axis:
         unit = 10 ** math.floor(math.log10(max(value, 1)))
         return Axis(0, unit * next(n for n in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if n * unit >= value))
 
+    @staticmethod
+    def around(low: float, high: float) -> "Axis":
+        """On a log scale, between powers of two."""
+        return Axis(2 ** math.floor(math.log2(low)), 2 ** (math.floor(math.log2(high)) + 1), log=True)
+
     def place(self, value: float) -> float:
         low, at, high = map(math.log if self.log else float, (self.low, value, self.high))
         return round(100 * min(max((at - low) / (high - low), 0), 1), 1)
@@ -37,7 +42,8 @@ class Axis:
         """Labels for the top, the middle and the bottom."""
         middle = math.sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
         return [
-            f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in (self.high, middle, self.low)
+            f"{value:,.0f}" if 100 <= value < 1e6 else f"{value:.3g}"
+            for value in (self.high, middle, self.low)
         ]
 
 
@@ -108,9 +114,7 @@ def curve(model: str, ancestors: list[str], runs: list[list[Checkpoints]]) -> Cu
             start += checkpoints[-1]["updates"] if checkpoints else 0
     updates, values = zip(*(point for _, points in drawn for point in points), strict=True)
     across = Axis(0, max(*updates, 1))
-    up = (
-        Axis.up_to(max(values)) if key == "dev_bleu" else Axis(min(values) / 1.1, max(values) * 1.1, log=True)
-    )
+    up = Axis.up_to(max(values)) if key == "dev_bleu" else Axis.around(min(values), max(values))
     placed = [
         Line(is_own, [(across.place(x), round(100 - up.place(y), 1)) for x, y in points])
         for is_own, points in drawn

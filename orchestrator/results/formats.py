@@ -12,7 +12,6 @@ from orchestrator.results.grids import Figure, Grid, grids
 from orchestrator.results.legend import legend
 from orchestrator.results.tables import Scores
 
-GAP = "   "
 MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]|^[-+]")
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -40,16 +39,16 @@ def plain(plan: Plan, scores: Scores) -> str:
 def aligned(grid: Grid, width: int) -> str:
     """The columns that do not fit the width go on underneath."""
     count = len(grid.measures)
-    figures = [stacked([row[n] for row in grid.rows.values()]) for n in range(count * len(grid.columns))]
-    if count > 1:
-        figures = [padded([grid.measures[n % count].rjust(4), *texts]) for n, texts in enumerate(figures)]
+    gap = "    " if count > 1 else "  "
+    heads = [[Figure(measure)] * (count > 1) for measure in grid.measures * len(grid.columns)]
+    figures = [stacked(head + [row[n] for row in grid.rows.values()]) for n, head in enumerate(heads)]
     names = padded([*[""] * (2 if count > 1 else 1), *grid.rows])
     blocks = [names]
     for n, title in enumerate(grid.columns):
         column = padded([title, *map("  ".join, zip(*figures[n * count : (n + 1) * count], strict=True))])
-        if blocks[-1] is not names and cell_len(blocks[-1][0] + GAP + column[0]) > width:
+        if blocks[-1] is not names and cell_len(blocks[-1][0] + gap + column[0]) > width:
             blocks.append(names)
-        blocks[-1] = list(map(GAP.join, zip(blocks[-1], column, strict=True)))
+        blocks[-1] = list(map(gap.join, zip(blocks[-1], column, strict=True)))
     return f"{grid.title}\n" + "\n\n".join("\n".join(map(str.rstrip, block)) for block in blocks)
 
 

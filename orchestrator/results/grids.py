@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.results.tables import Cell, Table
 
 BLEU, CHRF, OFF, PAPER = "BLEU", "chrF", "off", "paper"
-CAPTIONS = {BLEU: "BLEU", CHRF: "chrF", OFF: "lines off target", PAPER: "BLEU in the paper"}
+CAPTIONS = {BLEU: "BLEU", CHRF: "chrF", OFF: "lines off target", PAPER: "the paper's BLEU"}
 WIDEST = 8  # figures in a row; a table with more becomes one grid for each measure
 
 
@@ -41,15 +41,16 @@ def grid(table: Table, measures: list[str]) -> Grid:
     testset = testsets.pop() if len(testsets) == 1 else ""
     about = (CAPTIONS[measures[0]] if len(measures) == 1 else "scores") + f" on {testset}" * bool(testset)
     tops = [max(cell.bleu for cell in table.column(name).values()) for name in table.columns]
+    digits = 2 if any(c.published and c.published != round(c.published, 1) for c in table.cells) else 1
     rows = {
-        row: [figure(cell, m, top) for cell, top in zip(cells, tops, strict=True) for m in measures]
+        row: [figure(cell, m, top, digits) for cell, top in zip(cells, tops, strict=True) for m in measures]
         for row, cells in table.rows.items()
     }
     columns = [column.removeprefix(f"{testset} ") for column in table.columns]
     return Grid(f"{table.title}: {about}", columns, measures, rows)
 
 
-def figure(cell: Cell | None, measure: str, top: float) -> Figure:
+def figure(cell: Cell | None, measure: str, top: float, digits: int) -> Figure:
     if cell is None:
         return Figure()
     if measure == BLEU:
@@ -62,7 +63,9 @@ def figure(cell: Cell | None, measure: str, top: float) -> Figure:
         )
     if measure == OFF:
         return Figure(percent(cell.mean("off_target")))
-    return Figure(decimal(cell.published if measure == PAPER else cell.mean("chrf")))
+    if measure == CHRF:
+        return Figure(decimal(cell.mean("chrf")))
+    return Figure() if cell.published is None else Figure(f"{cell.published:.{digits}f}")
 
 
 def decimal(value: float | None) -> str:

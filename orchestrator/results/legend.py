@@ -29,11 +29,11 @@ def marks(cells: list[Cell], test: str) -> list[str]:
             against = rivals(cell.score.row, cell.score.marks[mark])
             holders.setdefault((mark, against), {})[cell.score.row] = None
     order = list(dict.fromkeys(mark for cell in cells for mark in cell.score.marks))
-    used = [mark for mark, _ in holders]
-    return [
-        f"{mark}{f' after {listed(list(rows))}' * (used.count(mark) > 1)}: better than {against} ({test})."
-        for (mark, against), rows in sorted(holders.items(), key=lambda item: order.index(item[0][0]))
-    ]
+    used, lines = [mark for mark, _ in holders], []
+    for mark, against in sorted(holders, key=lambda holder: order.index(holder[0])):
+        where = f" after {listed(list(holders[mark, against]))}" if used.count(mark) > 1 else ""
+        lines.append(f"{mark}{where} means better than {against} ({test}).")
+    return lines
 
 
 def rivals(system: str, names: list[str]) -> str:

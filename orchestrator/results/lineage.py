@@ -10,12 +10,14 @@ READABLE = 24  # models in a tree; a larger one gets an outline by family
 
 @dataclass(frozen=True)
 class Node:
-    """One model, or all of a family. Its dictionaries are ordered sets."""
+    """One model, or all of a family."""
 
     name: str
-    models: dict[str, None] = field(default_factory=dict)
-    corpora: dict[str, dict[str, None]] = field(default_factory=dict)  # with their directions
-    teachers: dict[str, None] = field(default_factory=dict)
+    models: list[str] = field(default_factory=list)
+    corpora: dict[str, list[str]] = field(
+        default_factory=dict
+    )  # with the directions that its first model takes
+    teachers: set[str] = field(default_factory=set)
     children: list["Node"] = field(default_factory=list)
 
 
@@ -40,10 +42,11 @@ def lineage(plan: Plan, label: Callable[[str], str] = str) -> list[Node]:
 
     for name, model in models.items():
         found = nodes[node(name)]
-        found.models[name] = None
-        found.teachers.update(dict.fromkeys(map(label, translators[model.step])))
-        for corpus, _, direction in (pair.rpartition(".") for pair in model.data):
-            found.corpora.setdefault(label(corpus), {})[direction] = None
+        found.teachers.update(map(label, translators[model.step]))
+        if not found.models:
+            for corpus, _, direction in (pair.rpartition(".") for pair in model.data):
+                found.corpora.setdefault(label(corpus), []).append(direction)
+        found.models.append(name)
     return roots
 
 
@@ -52,13 +55,13 @@ def outline(plan: Plan) -> list[Node]:
     return lineage(plan, family) if len(names) > max(READABLE, len(set(map(family, names)))) else []
 
 
-def teachers(plan: Plan, names: dict[str, str]) -> dict[str, list[str]]:
+def teachers(plan: Plan, names: dict[str, str]) -> dict[str, set[str]]:
     """For each training, the models whose translations are in its training or dev data."""
     behind: dict[str, set[str]] = {}  # for each step, the nearest trainings that lead to it
     found = {}
     for directory, step in plan.steps.items():
         if directory in names:
-            found[directory] = sorted({n for need in step.needs if need not in names for n in behind[need]})
+            found[directory] = {name for need in step.needs if need not in names for name in behind[need]}
             behind[directory] = {names[directory]}
         else:
             behind[directory] = {name for need in step.needs for name in behind[need]}

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from orchestrator.corpus import lines
+from orchestrator.languages import CHINESE, UNSPACED, Language
 from orchestrator.results.tables import Table
 
 SENTENCES = 4
@@ -19,9 +20,9 @@ class Sample:
     translations: dict[str, list[str]]  # each with the systems that gave it
 
     def words(self, translation: str) -> list[tuple[str, bool]]:
-        """Each word, and whether the reference lacks it. Nothing is claimed of text without spaces."""
+        """Each word, and whether the reference lacks it."""
         known = set(self.reference.split())
-        return [(word, len(known) > 2 and word not in known) for word in translation.split(" ")]
+        return [(word, word not in known) for word in translation.split(" ")]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Samples:
     source: str
     target: str
     sentences: list[Sample]
+
+    @property
+    def spaced(self) -> bool:
+        """Whether spaces part the target's words."""
+        return Language.parse(self.target).script not in UNSPACED | CHINESE
 
 
 def samples(root: Path, table: Table) -> list[Samples]:
