@@ -1,10 +1,16 @@
 """What this machine offers: cores, GPUs and a cache directory."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
+
+from orchestrator.messages import UserError
+
+DEVICE = re.compile(r"[0-9]+|(GPU|MIG)-[\w/-]+")
 
 
 def cores() -> int:
@@ -16,12 +22,22 @@ def cores() -> int:
 
 def gpus(option: str | None) -> list[str]:
     """The GPUs to use: those named by `--gpus`, or else by CUDA_VISIBLE_DEVICES, or else all there are."""
-    named = option if option is not None else os.environ.get("CUDA_VISIBLE_DEVICES")
-    if named is None and shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-        found = subprocess.run(query, capture_output=True, text=True)
-        return found.stdout.split() if found.returncode == 0 else []
-    return [gpu for gpu in (named or "").replace(",", " ").split() if gpu not in ("none", "-1")]
+    if option == "none":
+        return []
+    if option is not None:
+        if not all(map(DEVICE.fullmatch, named := [name.strip() for name in option.split(",")])):
+            raise UserError(
+                f"--gpus takes device numbers or UUIDs, such as 0,1, or none, but not '{option}'."
+            )
+        return named
+    if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        # As for CUDA itself, the list ends at the first word that is no device, such as -1.
+        return list(takewhile(DEVICE.fullmatch, map(str.strip, visible.split(","))))
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    found = subprocess.run(query, capture_output=True, text=True)
+    return found.stdout.split() if found.returncode == 0 else []
 
 
 def cache() -> Path:

@@ -14,6 +14,8 @@ MODULES = {
     "port": "port",
     "status": "workdir",
     "logs": "workdir",
+    "cancel": "workdir",
+    "gc": "workdir",
     "report": "report",
     "export": "export",
     "translate": "export",

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 FOLDER = click.Path(file_okay=False, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 def variant_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -28,24 +29,49 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--stage", default="all", help="Run only this stage, and what it needs.")
 @click.option("--only", multiple=True, metavar="MODEL", help="Run only this model, its scores and its needs.")
 @variant_options
-@click.option("--dry-run", is_flag=True, help="Print the pending work as a bash script, and run nothing.")
-@click.option("--jobs", type=click.IntRange(min=1), help="Steps to run at once. Default: one a core.")
+@click.option("--dry-run", is_flag=True, help="Print the pending work as a script, and run nothing.")
+@click.option(
+    "--format", "form", type=click.Choice(["bash", "snakemake"]), help="For --dry-run. Default: bash."
+)
+@click.option("--jobs", type=click.IntRange(min=1), help="Steps to run at once. Default: one a core and GPU.")
 @click.option("--gpus", metavar="0,1|none", help="Default: those in CUDA_VISIBLE_DEVICES, or all.")
-def recipe(name: str | None, dry_run: bool, jobs: int | None, gpus: str | None, **choices: Any) -> None:
+@click.option("--executor", type=click.Choice(["local", "slurm"]), default="local", help="Where steps run.")
+@click.option("--site", type=FILE, help="What steps ask of Slurm: partition, time, memory and so on.")
+@click.option("--wait", is_flag=True, help="Follow the Slurm jobs until they end.")
+def recipe(
+    name: str | None,
+    dry_run: bool,
+    form: str | None,
+    jobs: int | None,
+    gpus: str | None,
+    executor: str,
+    site: Path | None,
+    wait: bool,
+    **choices: Any,
+) -> None:
     """Run a recipe or an experiment file. Without a name, list the recipes."""
     if name is None:
         from orchestrator.recipe.listing import listing
 
         click.echo(listing())
         return
+    if form and not dry_run:
+        raise click.UsageError("--format goes with --dry-run.")
+    if (site or wait) and executor != "slurm":
+        raise click.UsageError("--site and --wait go with --executor slurm.")
     from orchestrator.run.request import Request
 
     request = Request(name, **choices)
     if dry_run:
         from orchestrator.run.dry_run import bash
+        from orchestrator.run.snakefile import snakefile
 
         request.announce()
-        click.echo(bash(request, gpus), nl=False)
+        click.echo((snakefile if form == "snakemake" else bash)(request, gpus), nl=False)
+    elif executor == "slurm":
+        from orchestrator.run.cluster import run_on_slurm
+
+        sys.exit(run_on_slurm(request, site, wait, gpus))
     else:
         from orchestrator.run.launch import run_here
 
@@ -55,9 +81,10 @@ def recipe(name: str | None, dry_run: bool, jobs: int | None, gpus: str | None, 
 @click.command("open", hidden=True)
 @click.argument("name")
 @click.option("--variant", required=True)
+@click.option("--scripts", is_flag=True, help="Write the pending steps' scripts too, for Snakemake.")
 @variant_options
-def open_(name: str, variant: str, **choices: Any) -> None:
+def open_(name: str, variant: str, scripts: bool, **choices: Any) -> None:
     """Record a plan in its work directory, as the script of a dry run does first."""
     from orchestrator.run.request import Request
 
-    Request(name, **choices).open(variant)
+    Request(name, **choices).open(variant, scripts)

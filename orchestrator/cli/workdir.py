@@ -1,6 +1,7 @@
 """Commands that look at a work directory."""
 
 import json
+import sys
 from pathlib import Path
 
 import click
@@ -33,3 +34,32 @@ def logs(directory: Path, step: str, follow: bool) -> None:
 
     for block in overview.log(Workdir(directory), step, follow):
         click.echo(block, nl=False)
+
+
+@click.command()
+@directory_argument
+def cancel(directory: Path) -> None:
+    """Cancel the Slurm jobs, and stop the steps that run on this machine."""
+    from orchestrator.run.cancel import cancel
+    from orchestrator.run.workdir import Workdir
+
+    click.echo(cancel(Workdir(directory)))
+
+
+@click.command()
+@directory_argument
+@click.option(
+    "--drop", multiple=True, metavar="VARIANT", help="Give up a variant, and the steps only it uses."
+)
+@click.option("--yes", is_flag=True, help="Delete what is listed without asking.")
+def gc(directory: Path, drop: tuple[str, ...], yes: bool) -> None:
+    """List variants and unused steps with their sizes, and offer to delete."""
+    from orchestrator.run.garbage import collect
+    from orchestrator.run.workdir import Workdir
+
+    def confirm(question: str) -> bool:
+        """The end of the input is a no, so that a script can ask for the list."""
+        click.echo(f"\n{question} [y/N] {'y' if yes else ''}", nl=yes)
+        return yes or sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    collect(Workdir(directory), drop, confirm)

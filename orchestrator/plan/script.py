@@ -4,6 +4,8 @@ import shlex
 import textwrap
 from collections.abc import Sequence
 
+from orchestrator.plan.plan import Step
+
 SHEBANG = """\
 #!/usr/bin/env bash
 # shellcheck disable=SC2317,SC2329  # it cannot see that `step` calls `commands`
@@ -16,7 +18,7 @@ step() { declare -f commands | orch step "$@"; }
 
 
 def arguments(
-    directory: str, kind: str, makes: Sequence[str], toolkits: Sequence[str], threads: int
+    directory: str, kind: str, makes: Sequence[str], toolkits: Sequence[str], threads: int, gpus: int
 ) -> list[str]:
     """What follows `step`."""
     options = [
@@ -24,7 +26,12 @@ def arguments(
         *(("--makes", name) for name in makes),
         *(("--toolkit", t) for t in toolkits),
     ]
-    return [directory, *(word for option in options for word in option), "--threads", str(threads)]
+    options += [("--threads", str(threads)), *([("--gpus", str(gpus))] if gpus else [])]
+    return [directory, *(word for option in options for word in option)]
+
+
+def arguments_of(step: Step) -> list[str]:
+    return arguments(step.dir, step.kind, step.makes, step.toolkits, step.threads, step.gpus)
 
 
 def comment(text: str) -> str:

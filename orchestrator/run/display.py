@@ -12,14 +12,13 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from orchestrator.corpus import lines
 from orchestrator.files import tail
 from orchestrator.messages import PROGRESS
 from orchestrator.plan.plan import Step
 from orchestrator.run.environments import Environment
+from orchestrator.run.failures import Failure
 from orchestrator.run.status import Status
 from orchestrator.run.workdir import Workdir
-from orchestrator.run.wrapper import failure
 
 PLAIN_INTERVAL = 30  # seconds between lines of progress when there is no terminal
 SLOW = ("train", "translate", "download")
@@ -34,6 +33,8 @@ class Display:
         self.live = Live(console=self.console, auto_refresh=False, transient=True)
         self.running: dict[str, tuple[Step, float]] = {}
         self.reported = time.monotonic()
+        self.counted: dict[Path, tuple[int, int]] = {}  # how far each growing file was read, and its lines
+        self.waiting = False
 
     def __enter__(self) -> Self:
         if self.console.is_terminal:
@@ -46,50 +47,83 @@ class Display:
     def skipped(self) -> None:
         self.count += 1
 
-    def started(self, step: Step) -> None:
-        self.running[step.dir] = step, time.monotonic()
-        if not self.console.is_terminal and step.kind in SLOW:
-            self.console.print(f"{'':{2 * len(str(self.total)) + 3}} start  {step.name}")
+    def event(self, word: str, text: str) -> None:
+        self.console.print(f"{'':{2 * len(str(self.total)) + 4}}{word:7}{text}")
+
+    def started(self, step: Step, elsewhere: bool = False) -> None:
+        self.running[step.dir], self.waiting = (step, time.monotonic()), False
+        if elsewhere:
+            self.event("wait", f"{step.name}, which another process runs")
+        elif not self.console.is_terminal and step.kind in SLOW:
+            self.event("start", step.name)
         self.refresh()
 
-    def ended(self, step: Step, word: str, style: str, detail: str = "") -> None:
+    def put_back(self, step: Step) -> None:
+        self.running.pop(step.dir, None)
+
+    def held_up(self) -> None:
+        if not self.waiting:
+            self.event("wait", "for GPUs, which other steps in this work directory have")
+        self.waiting = True
+
+    def ended(self, step: Step, word: str, style: str, detail: str) -> None:
         self.count += 1
         counter = f"[{self.count:{len(str(self.total))}}/{self.total}] "
-        took = duration(time.monotonic() - self.running.pop(step.dir)[1])
-        self.console.print(
-            Text.assemble((counter, "dim"), (f"{word:7}", style), step.name, (f"  {took}{detail}", "dim"))
-        )
+        self.put_back(step)
+        self.console.print(Text.assemble((counter, "dim"), (f"{word:7}", style), step.name, (detail, "dim")))
 
     def done(self, step: Step, status: Status) -> None:
-        self.ended(
-            step, "done", "green", f"  {trained(self.root / step.dir)}" if step.kind == "train" else ""
-        )
-        for note in status.mark.notes if status.mark else ():
-            self.console.print(f"{'':{2 * len(str(self.total)) + 11}}{note}")
+        assert status.mark
+        detail = f"  {trained(self.root / step.dir)}" if step.kind == "train" else ""
+        self.ended(step, "done", "green", f"  {duration(status.mark.finished - status.mark.started)}{detail}")
+        for note in status.mark.notes:
+            self.event("", note)
 
-    def failed(self, step: Step) -> None:
-        self.ended(step, "FAILED", "bold red")
-        self.console.print(textwrap.indent(failure_report(self.root, step), "    "))
+    def failed(self, step: Step, failure: Failure) -> None:
+        self.ended(step, "FAILED", "bold red", "")
+        log = self.root / step.dir / "log"
+        body, end = textwrap.indent(step.body, "  "), textwrap.indent(tail(log, 15), "  ")
+        report = f"Its commands:\n{body}\nThe end of its log:\n{end}\nThe whole log: {log}\n{failure}"
+        self.console.print(textwrap.indent(report, "    "))
 
     def refresh(self) -> None:
         now = time.monotonic()
         if self.console.is_terminal:
             table = Table.grid(padding=(0, 2))
             for step, start in self.running.values():
-                table.add_row(Text(step.name, "bold"), duration(now - start), Text(progress(self.root, step)))
+                table.add_row(Text(step.name, "bold"), duration(now - start), Text(self.progress(step)))
             self.live.update(table, refresh=True)
         elif now - self.reported > PLAIN_INTERVAL:
             self.reported = now
             for step, _ in self.running.values():
-                if text := progress(self.root, step):
-                    self.console.print(f"{'':{2 * len(str(self.total)) + 3}} ...    {step.name}  {text}")
+                if text := self.progress(step):
+                    self.event("...", f"{step.name}  {text}")
 
+    def progress(self, step: Step) -> str:
+        directory = self.root / step.dir
+        if step.kind == "train":
+            pattern = Environment.copied_to(self.root / step.toolkits[0]).description["progress"]
+            updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
+            return trained(directory, int(updates[-1]) if updates else 0)
+        if step.kind == "translate":
+            try:
+                target, source = (self.lines(directory / "text" / n) for n in ("target.txt", "source.txt"))
+            except FileNotFoundError:
+                return ""
+            return f"{target:,} of {source:,} lines"
+        last = tail(directory / "log", 1)
+        return last.removeprefix(PROGRESS) if last.startswith(PROGRESS) else ""
 
-def failure_report(root: Path, step: Step) -> str:
-    log = root / step.dir / "log"
-    _, advice = failure(log.parent) or (None, "It was killed, or could not record its end. Is the disk full?")
-    body, end = textwrap.indent(step.body, "  "), textwrap.indent(tail(log, 15), "  ")
-    return f"Its commands:\n{body}\nThe end of its log:\n{end}\nThe whole log: {log}\n{advice or ''}".rstrip()
+    def lines(self, path: Path) -> int:
+        """Only what is new is read, since this is asked twice a second."""
+        position, count = self.counted.get(path, (0, 0))
+        if path.stat().st_size < position:  # another attempt has begun
+            position, count = 0, 0
+        with path.open("rb") as file:
+            file.seek(position)
+            count += sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
+            self.counted[path] = file.tell(), count
+        return count
 
 
 def duration(seconds: float) -> str:
@@ -97,22 +131,6 @@ def duration(seconds: float) -> str:
     if seconds < 60:
         return f"{seconds:.1f}s"
     return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{int(seconds % 60):02}s"
-
-
-def progress(root: Path, step: Step) -> str:
-    directory = root / step.dir
-    if step.kind == "train":
-        pattern = Environment.copied_to(root / step.toolkits[0]).description["progress"]
-        updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
-        return trained(directory, int(updates[-1]) if updates else 0)
-    if step.kind == "translate":
-        with_files = [directory / "text" / name for name in ("target.txt", "source.txt")]
-        try:
-            return "{:,} of {:,} lines".format(*map(lines.count, with_files))
-        except FileNotFoundError:
-            return ""
-    last = tail(directory / "log", 1)
-    return last.removeprefix(PROGRESS) if last.startswith(PROGRESS) else ""
 
 
 def trained(directory: Path, updates: int = 0) -> str:

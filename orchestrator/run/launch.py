@@ -1,50 +1,82 @@
-"""A whole run on this machine, from its checks to its tables."""
+"""A whole run, from its checks to its tables."""
 
+import errno
 import signal
 import sys
+from collections.abc import Callable
 
 from orchestrator import machine
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import Step
 from orchestrator.results.publish import publish
+from orchestrator.run.failures import FULL_DISK, Failure
+from orchestrator.run.gpus import check_enough
+from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.request import Request
 from orchestrator.run.status import survey
-from orchestrator.run.wrapper import failure
 
 
 def run_here(request: Request, jobs: int | None, gpus: str | None) -> int:
     """Returns the exit status."""
-    pool = machine.gpus(gpus) if request.pending else []
-    trains = any(step.kind == "train" for step in request.pending)
-    if request.recipe.settings.needs_gpu and trains and not pool and gpus != "none":
+    pool = machine.gpus(gpus) if request.pending or gpus is not None else []
+    check_enough(request.pending, pool)
+    if not pool and gpus != "none":
+        check_cpu_will_do(request)
+    request.prepare(gpu=bool(pool))
+    return conclude(request, lambda: run_steps(request, request.pending, jobs, pool))
+
+
+def check_cpu_will_do(request: Request) -> None:
+    if request.recipe.settings.needs_gpu and any(step.kind == "train" for step in request.pending):
         raise UserError(
             f"there is no GPU here, and the {request.plan.profile} profile takes weeks even on one. Try "
             "--profile demo (minutes) or --profile small (an hour), or insist on the CPU with --gpus none."
         )
-    request.prepare(gpu=bool(pool))
-    workdir, plan, statuses, failed = request.workdir, request.plan, request.statuses, []
-    if request.pending:
-        from orchestrator.run.local import LocalExecutor
 
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.default_int_handler)
-        publish(workdir, plan, statuses)  # so that no result of another variant is left standing
-        try:
-            failed = LocalExecutor(workdir, plan, dict(statuses), jobs, pool).run(request.pending)
-        except KeyboardInterrupt:
-            print("\nInterrupted. The same command carries on from here.", file=sys.stderr)
-            raise
-        statuses = survey(workdir, plan)
-        print(file=sys.stderr)
-    print(publish(workdir, plan, statuses))
-    if not failed:
+
+def run_steps(request: Request, steps: list[Step], jobs: int | None, pool: list[str]) -> dict[str, Failure]:
+    from orchestrator.run.local import LocalExecutor
+
+    return LocalExecutor(request.workdir, request.plan, dict(request.statuses), jobs, pool).run(steps)
+
+
+def conclude(request: Request, work: Callable[[], dict[str, Failure]]) -> int:
+    """Do the pending work, publish what is done however that ends, and return the exit status."""
+    workdir, plan = request.workdir, request.plan
+    tables = publish(workdir, plan, request.statuses)  # no result of another variant is left standing
+    if not request.pending:
+        print(tables)
         return 0
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        try:
+            failed = work()
+        finally:
+            statuses = survey(workdir, plan)
+            if workdir.index["variant"] != plan.variant:  # another has been run here meanwhile
+                request.record()
+            tables = publish(workdir, plan, statuses)
+    except KeyboardInterrupt:
+        print("\nInterrupted. The same command carries on from here.", file=sys.stderr)
+        if others := [step.name for step in request.pending if is_locked(workdir.root / step.dir / LOCK)]:
+            print(f"Still running, until `orch cancel`: {', '.join(others)}.", file=sys.stderr)
+        raise
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print(f"\n{FULL_DISK} The same command then carries on.", file=sys.stderr)
+        return 1
+    print(file=sys.stderr)
+    print(tables)
     left = sum(statuses[step.dir].state != "done" for step in request.pending) - len(failed)
-    names = ", ".join(step.name for step in failed)
-    print(f"\nFailed: {names}. {left} steps could not start. The same command tries again.", file=sys.stderr)
-    return 2 if all(bad_input(request, step) for step in failed) else 1
+    if not failed and not left:
+        return 0
+    names = f"Failed: {', '.join(plan.steps[directory].name for directory in failed)}. " if failed else ""
+    print(f"\n{names}Steps that did not run: {left}. The same command tries again.", file=sys.stderr)
+    bad_input = [is_bad_input(plan.steps[directory], failure) for directory, failure in failed.items()]
+    return 2 if bad_input and all(bad_input) else 1
 
 
-def bad_input(request: Request, step: Step) -> bool:
-    status, _ = failure(request.workdir.root / step.dir) or (None, None)
-    return status == 2 and step.kind in ("read", "split", "clean", "check")
+def is_bad_input(step: Step, failure: Failure) -> bool:
+    return failure.status == 2 and not failure.advice and step.kind in ("read", "split", "clean", "check")

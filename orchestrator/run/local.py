@@ -7,17 +7,24 @@ import signal
 import subprocess
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 from orchestrator import machine
-from orchestrator.messages import UserError
+from orchestrator.files import tail
 from orchestrator.plan.plan import Plan, Step, waits
 from orchestrator.run.display import Display
+from orchestrator.run.failures import Failure
+from orchestrator.run.gpus import Lease, Pool, release
+from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.status import Status, status_of
 from orchestrator.run.workdir import Workdir
+from orchestrator.run.wrapper import BUSY
 
 GRACE = 5  # seconds between asking a step to end and killing it
+TICK = 0.5  # seconds between looks at progress, and at what other processes hold
 
 
 @dataclass(frozen=True)
@@ -25,14 +32,7 @@ class Job:
     step: Step
     process: subprocess.Popen[bytes]
     cores: int
-    gpus: list[str]
-
-    def send(self, number: int) -> bool:
-        """Signal all of the step's processes, and say whether there were any."""
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, number)
-            return True
-        return False
+    gpus: Lease
 
 
 class LocalExecutor:
@@ -42,78 +42,103 @@ class LocalExecutor:
         self.workdir = workdir
         self.plan = plan
         self.statuses = statuses
-        self.slots = jobs or max(machine.cores(), len(gpus))
-        self.free_cores = max(machine.cores(), self.slots)
-        self.gpus = gpus
-        self.free_gpus = list(gpus)
+        self.slots = jobs or machine.cores() + len(gpus)
+        self.free_cores = max(machine.cores(), jobs or 0)
+        self.pool = Pool(workdir.root, gpus) if gpus else None
+        self.ready: list[Step] = []
         self.running: dict[str, Job] = {}
-        self.ended: queue.SimpleQueue[str] = queue.SimpleQueue()
+        self.elsewhere: list[Step] = []  # run by another orch, or left running by a killed one
+        self.failed: dict[str, Failure] = {}
+        self.events: queue.SimpleQueue[Job | None] = queue.SimpleQueue()  # a job's end, or None for Ctrl-C
 
-    def run(self, steps: list[Step]) -> list[Step]:
-        """Run all that can be run, and return the steps that failed."""
-        for step in steps:
-            if 0 < len(self.gpus) < step.gpus:
-                raise UserError(
-                    f"{step.name} is set to train on {step.gpus} GPUs (training.gpus), but there are {len(self.gpus)}."
-                )
+    def run(self, steps: list[Step]) -> dict[str, Failure]:
+        """Run all that can be run, and return the failures by step directory."""
         waiting = waits(steps)
         urgency = chain_lengths(steps, waiting)
         order = TopologicalSorter(waiting)
         order.prepare()
-        ready: list[Step] = []
-        failed: list[Step] = []
-        with Display(self.workdir, len(steps)) as display:
-            try:
-                while True:
-                    while fresh := order.get_ready():
-                        for step in (self.plan.steps[directory] for directory in fresh):
-                            if self.is_done(step):  # what it needs came out as before, or another orch ran it
-                                display.skipped()
-                                order.done(step.dir)
-                            else:
-                                ready.append(step)
-                    ready.sort(key=lambda step: -urgency[step.dir])
-                    for step in self.start_some(ready):
-                        display.started(step)
-                    if not self.running:
-                        return failed
-                    step = self.next_ended(display)
+        with Display(self.workdir, len(steps)) as display, self.in_charge():
+            while True:
+                while fresh := order.get_ready():
+                    for step in (self.plan.steps[directory] for directory in fresh):
+                        if self.is_done(step):  # what it needs came out as before, or another orch ran it
+                            display.skipped()
+                            order.done(step.dir)
+                        else:
+                            self.ready.append(step)
+                self.ready.sort(key=lambda step: -urgency[step.dir])
+                self.start_some(display)
+                if not (self.running or self.elsewhere or self.ready):
+                    return self.failed
+                for step, status in self.ended():
                     if self.is_done(step):
                         display.done(step, self.statuses[step.dir])
                         order.done(step.dir)
+                    elif status == BUSY:
+                        display.put_back(step)
+                        self.ready.append(step)
                     else:
-                        display.failed(step)
-                        failed.append(step)
-            finally:
-                self.stop_all()
+                        self.failed[step.dir] = self.failure(step, status)
+                        display.failed(step, self.failed[step.dir])
+                display.refresh()
+
+    @contextlib.contextmanager
+    def in_charge(self) -> Iterator[None]:
+        """Take Ctrl-C only between two moves, so that no child goes unrecorded, and leave none running."""
+        numbers = (signal.SIGINT, signal.SIGTERM)
+        handlers = {number: signal.signal(number, lambda *_: self.events.put(None)) for number in numbers}
+        try:
+            yield
+        finally:
+            stop({job.process.pid: self.workdir.root / d for d, job in self.running.items()})
+            for number, handler in handlers.items():
+                signal.signal(number, handler)
 
     def is_done(self, step: Step) -> bool:
         self.statuses[step.dir] = status_of(self.workdir, self.plan, step, self.statuses)
         return self.statuses[step.dir].state == "done"
 
-    def start_some(self, ready: list[Step]) -> list[Step]:
-        """Start the most urgent steps that fit. None takes the cores or GPUs that a more urgent one waits for."""
-        started, gpus_wanted = [], False
-        for step in list(ready):
-            gpus = step.gpus if self.gpus else 0
-            if gpus and (gpus_wanted or gpus > len(self.free_gpus)):
-                gpus_wanted = True
-                continue
-            share = max(1, self.free_cores // min(len(ready), max(1, self.slots - len(self.running))))
-            cores = 1 if gpus else min(step.threads or share, machine.cores())
-            if len(self.running) == self.slots or cores > self.free_cores:
-                break
-            self.start(step, cores, [self.free_gpus.pop(0) for _ in range(gpus)])
-            ready.remove(step)
-            started.append(step)
-        return started
+    def is_taken(self, step: Step) -> bool:
+        return is_locked(self.workdir.root / step.dir / LOCK)
 
-    def start(self, step: Step, cores: int, gpus: list[str]) -> None:
+    def failure(self, step: Step, status: int) -> Failure:
+        directory = self.workdir.root / step.dir
+        if status == 0:
+            return Failure(status, f"It ended well, but {self.statuses[step.dir].why}.")
+        return Failure.read(directory) or Failure.diagnose(directory, status, tail(directory / "log", 15))
+
+    def start_some(self, display: Display) -> None:
+        """Start the most urgent steps that fit. None takes what a more urgent one waits for."""
+        gpus_wanted = cores_wanted = False
+        for step in list(self.ready):
+            if len(self.running) == self.slots:
+                return
+            if gpus_wanted if self.pool and step.gpus else cores_wanted:
+                continue
+            if self.is_taken(step) or self.is_done(step):
+                self.elsewhere.append(step)
+            elif self.pool and step.gpus:  # it hardly uses its cores, so its GPUs need not wait for them
+                if (lease := self.pool.lease(step.gpus)) is None:
+                    gpus_wanted = True
+                    continue
+                self.start(step, 0, lease)
+            else:
+                share = max(1, self.free_cores // min(len(self.ready), self.slots - len(self.running)))
+                if (cores := min(step.threads or share, machine.cores())) > self.free_cores:
+                    cores_wanted = True
+                    continue
+                self.start(step, cores, {})
+            self.ready.remove(step)
+            display.started(step, elsewhere=step.dir not in self.running)
+        if gpus_wanted and not self.running and not self.elsewhere:
+            display.held_up()
+
+    def start(self, step: Step, cores: int, gpus: Lease) -> None:
         variables = os.environ | {
             "PATH": os.pathsep.join([machine.scripts(), os.environ["PATH"]]),
             "CUDA_VISIBLE_DEVICES": ",".join(gpus),
             "ORCH_GPUS": str(len(gpus)),
-            "ORCH_THREADS": str(cores),
+            "ORCH_THREADS": str(cores or 1),
             "ORCH_EXECUTOR": "local",
         }
         script = self.workdir.write_script(step)
@@ -126,36 +151,48 @@ class LocalExecutor:
                 stderr=log,
                 env=variables,
                 start_new_session=True,
+                pass_fds=[file.fileno() for file in gpus.values()],
             )
-        self.running[step.dir] = Job(step, process, cores, gpus)
+        job = self.running[step.dir] = Job(step, process, cores, gpus)
         self.free_cores -= cores
 
         def wait() -> None:
             process.wait()
-            self.ended.put(step.dir)
+            self.events.put(job)
 
         threading.Thread(target=wait, daemon=True).start()
 
-    def next_ended(self, display: Display) -> Step:
-        while True:
-            with contextlib.suppress(queue.Empty):
-                job = self.running.pop(self.ended.get(timeout=0.5))
-                job.send(signal.SIGKILL)  # whatever it left behind
-                self.free_cores += job.cores
-                self.free_gpus += job.gpus
-                return job.step
-            display.refresh()
-
-    def stop_all(self) -> None:
-        jobs, deadline = list(self.running.values()), time.monotonic() + GRACE
+    def ended(self) -> Iterator[tuple[Step, int]]:
+        """Wait a moment for steps to end, and give each with its exit status."""
+        for step in [step for step in self.elsewhere if not self.is_taken(step)]:
+            self.elsewhere.remove(step)
+            yield step, BUSY
         try:
-            for job in jobs:
-                job.send(signal.SIGTERM)
-            while time.monotonic() < deadline and any(job.send(0) for job in jobs):
-                time.sleep(0.05)
-        finally:
-            for job in jobs:
-                job.send(signal.SIGKILL)
+            job = self.events.get(timeout=TICK)
+        except queue.Empty:
+            return
+        if job is None:
+            raise KeyboardInterrupt
+        send(job.process.pid, signal.SIGKILL)  # whatever it left behind
+        del self.running[job.step.dir]
+        self.free_cores += job.cores
+        release(job.gpus)
+        yield job.step, job.process.returncode
+
+
+def send(group: int, number: int) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def stop(groups: dict[int, Path]) -> None:
+    """End these process groups, each of which runs the step in a directory."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for group in groups:
+            send(group, number)
+        deadline = time.monotonic() + GRACE
+        while time.monotonic() < deadline and any(is_locked(path / LOCK) for path in groups.values()):
+            time.sleep(0.02)
 
 
 def chain_lengths(steps: list[Step], waiting: dict[str, list[str]]) -> dict[str, float]:

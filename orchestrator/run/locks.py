@@ -4,14 +4,31 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
+
+LOCK = "lock"  # in a step's directory
+
+
+def acquire(path: Path, wait: bool) -> TextIO | None:
+    """The file whose closing gives the lock back, or None if another has the lock and we are not to wait."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("a")
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        file.close()
+        return None
+    except OSError as error:
+        raise OSError(f"{path} cannot be locked ({error}). Use a file system that has flock.") from None
+    return file
 
 
 @contextmanager
 def locked(path: Path) -> Iterator[int]:
     """Wait for the lock, and give its file descriptor."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("a") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
+    file = acquire(path, wait=True)
+    assert file
+    with file:
         yield file.fileno()
 
 

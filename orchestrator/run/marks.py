@@ -1,15 +1,15 @@
 """The mark that says a step is done, and whether it still holds."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestrator.files import digest, read_json, short_hash, write_json
+from orchestrator.files import digest, read_json, write_json
 from orchestrator.messages import UserError
 
 DONE = "done.json"
-FAILED = "failed.json"
+SPARE = "done.spare"  # a mark kept from Snakemake, which trusts and deletes its outputs by rules of its own
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Mark:
     started: float
     finished: float
     notes: list[str]
+    linked: dict[str, list[str]] = field(default_factory=dict)  # the stamp and digest of files kept elsewhere
 
     @staticmethod
     def read(directory: Path) -> "Mark | None":
@@ -30,31 +31,44 @@ class Mark:
         except (FileNotFoundError, ValueError):
             return None
 
-    def write(self, directory: Path) -> None:
-        write_json(directory / DONE, vars(self))
+    def write(self, path: Path) -> None:
+        write_json(path, vars(self))
+        flush(path)
 
-    def damage(self, directory: Path) -> str | None:
+    def damage(self, directory: Path, digest: Callable[[Path], str] = digest) -> str | None:
         for name, size in self.outputs.items():
             try:
                 found = (directory / name).stat().st_size
             except (FileNotFoundError, NotADirectoryError):
                 return f"its output {name} is missing"
-            if found != size:
+            if found != size and name not in self.linked:
                 return f"its output {name} has {found:,} bytes, not {size:,}"
+        for name, (was, content) in self.linked.items():
+            if stamp(path := directory / name) != was and digest(path) != content:
+                return f"{path.resolve()} has changed"
         return None
 
 
-def seal(directory: Path, makes: Iterable[str]) -> tuple[str, dict[str, int]]:
-    """Check that a step made all it should, flush that to disk, and return its digest and the files' sizes."""
-    sizes, digests = {}, []
+def stamp(path: Path) -> str:
+    """Changes whenever a file is written to, and sometimes when it is not."""
+    stat = path.stat()
+    return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+
+
+def flush(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+def seal(directory: Path, makes: Iterable[str]) -> dict[str, str]:
+    """Check that a step made all it should, flush that to disk, and return the digest of each file."""
+    digests = {}
     for name in makes:
         made = directory / name
         files = sorted(path for path in made.rglob("*") if not path.is_dir()) if made.is_dir() else [made]
         if not files or not all(path.exists() for path in files):
             raise UserError(f"the commands succeeded, but did not make {made}.")
         for path in files:
-            with path.open("rb") as file:
-                os.fsync(file.fileno())
-            sizes[str(path.relative_to(directory))] = path.stat().st_size
-            digests.append(digest(path))
-    return short_hash(*sizes, *digests), sizes
+            flush(path)
+            digests[str(path.relative_to(directory))] = digest(path)
+    return digests

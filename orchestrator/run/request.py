@@ -13,6 +13,7 @@ from orchestrator.plan.planner import Planned, make_plan
 from orchestrator.recipe.load import load
 from orchestrator.recipe.recipe import Recipe
 from orchestrator.run.environments import Environment, copy_toolkit
+from orchestrator.run.marks import DONE, SPARE
 from orchestrator.run.status import Status, superseded, survey
 from orchestrator.run.workdir import Workdir
 
@@ -84,13 +85,12 @@ class Request:
                 retrained.setdefault(cause, []).append(step.name)
         for cause, names in retrained.items():
             more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-            note(
-                f"this run supersedes the finished {', '.join(names[:12])}{more}, because {cause}. The old stay on disk."
-            )
+            listed = ", ".join(names[:12]) + more
+            note(f"this run supersedes the finished {listed}, because {cause}. The old stay on disk.")
 
     def stale(self, step: Step) -> str | None:
         status = self.statuses[step.dir]
-        return status.why if status.state == "pending" else None
+        return status.why if status.state == "pending" and status.sure else None
 
     def check_ready(self) -> None:
         """Report all that is missing at once, before anything is written."""
@@ -111,7 +111,7 @@ class Request:
         for toolkit in self.planned.toolkits:
             copy_toolkit(toolkit, self.workdir.root)
 
-    def open(self, variant: str) -> None:
+    def open(self, variant: str, scripts: bool) -> None:
         """Record the plan for a script that was printed from it."""
         if self.planned.missing:
             self.check_ready()
@@ -120,6 +120,11 @@ class Request:
                 "the recipe or its data has changed since this script was printed. Print it again."
             )
         self.record()
+        for step in self.pending if scripts else ():
+            directory = self.workdir.write_script(step).parent
+            # Snakemake would trust a stale mark. The step takes it back if it holds after all.
+            if (directory / DONE).exists() and self.statuses[step.dir].state != "running":
+                (directory / DONE).replace(directory / SPARE)
 
     def prepare(self, gpu: bool) -> None:
         self.check_ready()

@@ -1,15 +1,18 @@
 """The state of each step, and why it will run again."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
-from orchestrator.run.locks import is_locked
+from orchestrator.run.failures import Failure
+from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.marks import Mark
+from orchestrator.run.slurm import Job
 from orchestrator.run.workdir import Workdir
-from orchestrator.run.wrapper import failure
+
+UNSURE = "must be made again, and may come out otherwise"
 
 
 @dataclass(frozen=True)
@@ -18,35 +21,53 @@ class Status:
     why: str | None = None
     mark: Mark | None = None  # of a step that is done
 
+    @property
+    def sure(self) -> bool:
+        """False for a finished step that stays as it is if what it needs comes out as before."""
+        return not (self.why or "").endswith(UNSURE)
 
-def survey(workdir: Workdir, plan: Plan, queued: Collection[str] = ()) -> dict[str, Status]:
+
+def survey(workdir: Workdir, plan: Plan, queue: Mapping[str, Job] | None = None) -> dict[str, Status]:
     """The status of every step, by its directory."""
     found: dict[str, Status] = {}
-    for step in plan.steps.values():
-        found[step.dir] = status_of(workdir, plan, step, found, step.dir in queued)
-    return found
+    checks: list[str] = []  # those that hold up every training
+    for step in plan.select():
+        job = queue.get(step.dir) if queue else None
+        found[step.dir] = status_of(workdir, plan, step, found, job, checks if step.kind == "train" else ())
+        if step.kind == "check" and found[step.dir].state in ("failed", "blocked"):
+            checks.append(step.dir)
+    return {directory: found[directory] for directory in plan.steps}
 
 
 def status_of(
-    workdir: Workdir, plan: Plan, step: Step, found: dict[str, Status], queued: bool = False
+    workdir: Workdir,
+    plan: Plan,
+    step: Step,
+    found: dict[str, Status],
+    job: Job | None = None,
+    checks: Iterable[str] = (),
 ) -> Status:
     """A step's status, given that of all it needs."""
     directory = workdir.root / step.dir
     mark, why = Mark.read(directory), None
     if mark:
-        why = changed_file(workdir, step) or mark.damage(directory) or stale(plan, step, mark, found)
+        why = (
+            changed_file(workdir, step)
+            or mark.damage(directory, workdir.digest)
+            or stale(plan, step, mark, found)
+        )
         if why is None:
             return Status("done", mark=mark)
-    if is_locked(directory / "lock"):
+    if is_locked(directory / LOCK) or (job and job.begun):
         return Status("running")
-    if queued:
-        return Status("queued", why)
-    if failed := failure(directory):
-        return Status("failed", failed[1] or f"its commands exited with {failed[0]}")
-    for need in step.needs:
+    for need in (*step.needs, *checks):
         if found[need].state in ("failed", "blocked"):
             cause = found[need].why if found[need].state == "blocked" else f"{plan.steps[need].name} failed"
             return Status("blocked", cause)
+    if job:
+        return Status("queued", f"Slurm job {job.id}" + ("" if job.reason == "None" else f": {job.reason}"))
+    if failure := Failure.read(directory):
+        return Status("failed", str(failure))
     return Status("pending", why)
 
 
@@ -58,14 +79,20 @@ def changed_file(workdir: Workdir, step: Step) -> str | None:
 
 
 def stale(plan: Plan, step: Step, mark: Mark, found: dict[str, Status]) -> str | None:
+    """A sure cause comes before a possible one."""
+    possible = None
     for need in step.needs:
         status, name = found[need], plan.steps[need].name
-        if status.mark is None:
-            inherited = status.why if status.why and not status.why.startswith("its ") else None
-            return inherited or f"{name} must be made again, and may come out otherwise"
-        if status.mark.result != mark.inputs.get(need[-12:]):
-            return f"{name} was made again, and came out otherwise"
-    return None
+        if status.mark:
+            if status.mark.result != mark.inputs.get(need[-12:]):
+                return f"{name} was made again, and came out otherwise"
+        elif status.state != "pending" or not status.why or status.why.startswith("its "):
+            possible = possible or f"{name} {UNSURE}"
+        elif status.sure:
+            return status.why
+        else:
+            possible = possible or status.why
+    return possible
 
 
 def superseded(workdir: Workdir, old: Plan, new: Plan) -> dict[str, str]:

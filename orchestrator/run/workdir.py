@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import time
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,28 +14,39 @@ from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError
 from orchestrator.plan import script
 from orchestrator.plan.plan import Plan, Step
+from orchestrator.run.marks import stamp
 
 FORMAT = 1
 INDEX = "orch.json"
-OURS = ("steps", "corpora", "models", "variants", "toolkits", "attic", "results.json", "report.html")
+ATTIC = "attic"
+OURS = ("steps", "corpora", "models", "variants", "toolkits", ATTIC, "results.json", "report.html")
 LARGE = 1 << 20  # smaller inputs are hashed every time, which no trick of timestamps can fool
 
 
 class Workdir:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
+        taken = [
+            name for name in OURS if os.path.lexists(self.root / name)
+        ]  # another orch writes the index first
         if (found := self.index.get("format", FORMAT)) > FORMAT:
             raise UserError(f"{root} has format {found}, which needs a newer orch than this one.")
-        if not self.index and (taken := [name for name in OURS if os.path.lexists(self.root / name)]):
+        if taken and not self.index:
             raise UserError(f"{root} is no work directory, and has a '{taken[0]}' already. Choose another.")
 
     @property
     def index(self) -> dict[str, Any]:
-        return dict(read_json(self.root / INDEX)) if (self.root / INDEX).exists() else {}
+        try:
+            return dict(read_json(self.root / INDEX))
+        except FileNotFoundError:
+            return {}
+        except ValueError:
+            mend = json.dumps({"format": FORMAT})
+            raise UserError(f"{self.root / INDEX} is damaged. Write {mend} into it, and run again.") from None
 
     def latest(self) -> Plan | None:
         variant = self.index.get("variant")
-        return Plan.from_json(read_json(self.manifest(variant))) if variant else None
+        return read_manifest(path) if variant and (path := self.manifest(variant)).exists() else None
 
     def causes(self) -> dict[str, str]:
         return dict(self.index.get("causes", {}))
@@ -49,22 +62,23 @@ class Workdir:
     def variants(self) -> dict[Path, Plan]:
         """Oldest first."""
         manifests = sorted(self.root.glob("variants/*.json"), key=lambda path: path.stat().st_mtime)
-        return {path: Plan.from_json(read_json(path)) for path in manifests}
+        return {path: read_manifest(path) for path in manifests}
 
     def existing(self) -> list[str]:
         return sorted(f"steps/{path.name}" for path in self.root.glob("steps/*"))
 
     @cached_property
     def digests(self) -> dict[str, list[str]]:
-        path = self.root / "digests.json"
-        return dict(read_json(path)) if path.exists() else {}
+        try:
+            return dict(read_json(self.root / "digests.json"))
+        except (FileNotFoundError, ValueError):
+            return {}
 
     def digest(self, path: Path) -> str:
         """A file's digest. That of a large file is kept for as long as the file is untouched."""
-        stat = path.stat()
-        stamp = f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
-        if stat.st_size < LARGE or self.digests.get(str(path), [None])[0] != stamp:
-            self.digests[str(path)] = [stamp, files.digest(path)]
+        now = stamp(path)
+        if path.stat().st_size < LARGE or self.digests.get(str(path), [None])[0] != now:
+            self.digests[str(path)] = [now, files.digest(path)]
         return self.digests[str(path)][1]
 
     def record(self, plan: Plan, causes: dict[str, str]) -> None:
@@ -77,7 +91,7 @@ class Workdir:
 
     def write_script(self, step: Step) -> Path:
         path = self.root / step.dir / "run.sh"
-        words = script.arguments(step.dir, step.kind, step.makes, step.toolkits, step.threads)
+        words = script.arguments_of(step)
         write_text(path, script.standalone(script.comment(step.about) + script.function(step.body), words))
         return path
 
@@ -91,8 +105,25 @@ class Workdir:
         for path in [*self.root.glob("models/*"), *self.root.glob("corpora/*/*")]:
             if path.is_symlink() and str(path.readlink()) != wanted.get(path):
                 path.unlink(missing_ok=True)
+            elif not path.is_symlink() and str(path.relative_to(self.root)) in plan.links:
+                shelve(self.root, path.name, [path])  # a copy followed the link, and would go stale unseen
         for path, target in wanted.items():
             if not os.path.lexists(path):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with contextlib.suppress(FileExistsError):  # another orch was quicker
                     path.symlink_to(target)
+
+
+def read_manifest(path: Path) -> Plan:
+    try:
+        return Plan.from_json(read_json(path))
+    except ValueError:
+        raise UserError(f"{path} is damaged. Delete it: running its variant again writes it anew.") from None
+
+
+def shelve(root: Path, name: str, paths: Iterable[Path]) -> None:
+    """Move things out of the way, to where only `orch gc` deletes them."""
+    folder = root / ATTIC / f"{name}.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        path.rename(folder / path.name)

@@ -1,31 +1,29 @@
 """`orch step`: all that happens around a step's commands, whoever started them."""
 
 import os
-import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from orchestrator import machine
-from orchestrator.files import read_json, tail, write_json, write_text
+from orchestrator.files import short_hash, tail, write_text
 from orchestrator.messages import NOTE, UserError
 from orchestrator.plan import script
 from orchestrator.plan.plan import SCRATCH, needs_of
 from orchestrator.run.environments import Environment
-from orchestrator.run.locks import locked
-from orchestrator.run.marks import DONE, FAILED, Mark, seal
+from orchestrator.run.failures import FAILED, JOB, Failure
+from orchestrator.run.locks import LOCK, acquire
+from orchestrator.run.marks import DONE, SPARE, Mark, seal, stamp
+from orchestrator.run.workdir import shelve
 
-OWN_FILES = {"run.sh", "lock", "log"}
+OWN_FILES = {"run.sh", LOCK, "log", JOB}
 THREAD_VARIABLES = ("ORCH_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-FULL_DISK = {
-    "pattern": "No space left on device|Disk quota exceeded",
-    "advice": "The disk is full. Try `orch gc`.",
-}
+BUSY = os.EX_TEMPFAIL  # tells the local executor, which has better to do than wait, that another has the step
 
 
 @dataclass(frozen=True)
@@ -37,46 +35,68 @@ class Attempt:
     makes: tuple[str, ...]
     toolkits: tuple[str, ...]
     threads: int
+    gpus: int
     commands: str  # the definition of a shell function of that name
+
+    @property
+    def executor(self) -> str | None:
+        return os.environ.get("ORCH_EXECUTOR")
+
+    @property
+    def log(self) -> Path:
+        return self.dir / "log"
 
     def run(self) -> int:
         """Bring the step to done if it is not, and return an exit status."""
-        with locked(self.dir / "lock") as lock:
-            inputs = self.inputs()
-            mark = Mark.read(self.dir)
-            if mark and mark.inputs == inputs and not mark.damage(self.dir):
-                return 0
-            self.clear(inputs, finished=(self.dir / DONE).exists())
-            log = self.dir / "log"
-            start, offset = time.time(), log.stat().st_size if log.exists() else 0
-            self.say(f"{time.strftime('%H:%M:%S')} {self.dir}")
+        if (lock := acquire(self.dir / LOCK, wait=self.executor != "local")) is None:
+            return BUSY
+        with lock:
+            lock.truncate(0)
+            if self.executor == "local":  # the process group is then this step's alone, for `orch cancel`
+                os.write(lock.fileno(), f"{socket.gethostname()} {os.getpgrp()}".encode())
+            # The commands hold the lock too, so that nothing starts beside them if this process is killed.
+            os.set_inheritable(lock.fileno(), True)
+            (self.dir / FAILED).unlink(missing_ok=True)
+            if self.executor != "slurm":
+                (self.dir / JOB).unlink(missing_ok=True)
+            offset = self.log.stat().st_size if self.log.exists() else 0
             environments: list[Environment] = []
             try:
                 environments = [Environment.copied_to(Path(folder)) for folder in self.toolkits]
-                status = self.execute(environments, lock)
-                if status == 0:
-                    result, outputs = seal(self.dir, self.makes)
+                status = self.attempt(environments, offset)
             except (UserError, OSError) as error:
-                with log.open("a") as file:
+                with self.log.open("a") as file:
                     print(f"error: {error}", file=file)
                 status = 1
             if status:
                 return self.fail(status, environments, offset)
-            with log.open(errors="replace") as file:
-                file.seek(offset)
-                notes = [line.removeprefix(NOTE).strip() for line in file if line.startswith(NOTE)]
-            versions = {environment.name: environment.versions() for environment in environments}
-            Mark(result, inputs, outputs, versions, socket.gethostname(), start, time.time(), notes).write(
-                self.dir
-            )
+            (self.dir / JOB).unlink(missing_ok=True)
             shutil.rmtree(self.dir / SCRATCH, ignore_errors=True)
-            for note in notes:
-                self.say(f"  {note}")
             return 0
 
+    def attempt(self, environments: list[Environment], offset: int) -> int:
+        inputs = self.inputs()
+        if (self.dir / SPARE).exists() and not (self.dir / DONE).exists():
+            write_text(self.dir / DONE, (self.dir / SPARE).read_text("utf-8"))
+        mark = Mark.read(self.dir)
+        if mark and mark.inputs == inputs and not mark.damage(self.dir):
+            return 0
+        self.clear(inputs)
+        started = time.time()
+        self.say(f"{time.strftime('%H:%M:%S')} {self.dir}")
+        if status := self.execute(environments):
+            return status
+        mark = self.mark(inputs, environments, started, offset)
+        mark.write(self.dir / DONE)
+        if self.executor == "snakemake":
+            mark.write(self.dir / SPARE)
+        for note in mark.notes:
+            self.say(f"  {note}")
+        return 0
+
     def say(self, message: str) -> None:
-        """An executor reports on its steps itself."""
-        if not os.environ.get("ORCH_EXECUTOR"):
+        """Our own executors report on their steps themselves."""
+        if self.executor not in ("local", "slurm"):
             print(message, file=sys.stderr)
 
     def inputs(self) -> dict[str, str]:
@@ -89,63 +109,75 @@ class Attempt:
             results[need[-12:]] = mark.result
         return results
 
-    def clear(self, inputs: dict[str, str], finished: bool) -> None:
+    def clear(self, inputs: dict[str, str]) -> None:
         """Remove old outputs. The scratch folder stays, to resume from, if it comes from the same inputs."""
         began_with = self.dir / SCRATCH / "inputs"
-        resumes = not finished and began_with.exists() and began_with.read_text() == repr(inputs)
-        if self.kind == "train" and not resumes and (finished or began_with.exists()):
-            # A training is never deleted unasked, not even a stale or damaged one.
-            attic = Path("attic") / f"{self.dir.name}.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"
-            attic.mkdir(parents=True)
-            # The mark goes last: until then, another attempt also takes this branch.
-            for path in sorted(self.dir.iterdir(), key=lambda path: path.name in (DONE, SCRATCH)):
-                if path.name not in ("run.sh", "lock"):
-                    path.rename(attic / path.name)
-        (self.dir / DONE).unlink(missing_ok=True)
-        for path in self.dir.iterdir():
-            if path.name not in OWN_FILES and not (resumes and path.name == SCRATCH):
+        same = began_with.exists() and began_with.read_text() == repr(inputs)
+        resumes = same and not (self.dir / DONE).exists()
+        keep = OWN_FILES | ({SCRATCH} if resumes else set())
+        # The mark goes last: until then, an attempt that follows a killed one comes this way too.
+        old = sorted((p for p in self.dir.iterdir() if p.name not in keep), key=lambda p: p.name == DONE)
+        trained = began_with.exists() or any(path.name in self.makes for path in old)
+        if self.kind == "train" and trained and not resumes:
+            shelve(Path(), self.dir.name, old)  # never deleted unasked, not even a stale or damaged one
+        else:
+            for path in old:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
         write_text(began_with, repr(inputs))
         if not (self.dir / "run.sh").exists():
-            words = script.arguments(str(self.dir), self.kind, self.makes, self.toolkits, self.threads)
+            words = script.arguments(
+                str(self.dir), self.kind, self.makes, self.toolkits, self.threads, self.gpus
+            )
             write_text(self.dir / "run.sh", script.standalone(self.commands, words))
 
-    def execute(self, environments: list[Environment], lock: int) -> int:
+    def execute(self, environments: list[Environment]) -> int:
         scratch = (self.dir / SCRATCH).absolute()
         threads = min(self.threads or machine.cores(), machine.cores())
+        gpus = self.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
         variables = {**os.environ, "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
-        variables |= dict.fromkeys(THREAD_VARIABLES, str(threads))
+        variables |= dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"ORCH_GPUS": str(gpus)}
         variables["PATH"] = os.pathsep.join([str(scratch / "bin"), machine.scripts(), os.environ["PATH"]])
         variables.pop("SACREBLEU_SEED", None)
+        shutil.rmtree(scratch / "bin", ignore_errors=True)  # they may lead to another machine's toolkits
         for environment in environments:
             environment.link_commands(scratch / "bin")
-            if os.environ.get("ORCH_GPUS", "0") != "0":
+            if gpus:
                 environment.require_gpu()
         write_text(scratch / "commands.sh", f"{self.commands}\ncommands\n")
         command = ["bash", "-euo", "pipefail", str(scratch / "commands.sh")]
-        with (self.dir / "log").open("ab") as log:
-            # The commands hold the lock too, so that nothing starts beside them if this process is killed.
+        with self.log.open("ab") as log:
             status = subprocess.call(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables, pass_fds=[lock]
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables, close_fds=False
             )
         return 128 - status if status < 0 else status
 
+    def mark(
+        self, inputs: dict[str, str], environments: list[Environment], start: float, offset: int
+    ) -> Mark:
+        digests = seal(self.dir, self.makes)
+        with self.log.open(errors="replace") as file:
+            file.seek(offset)
+            notes = [line.removeprefix(NOTE).strip() for line in file if line.startswith(NOTE)]
+        # Binarized data says just what its inputs say, though toolkits write absolute paths into it.
+        essence = inputs.values() if self.kind == "binarize" else [*digests, *digests.values()]
+        paths = {name: self.dir / name for name in digests}
+        return Mark(
+            result=short_hash(*essence),
+            inputs=inputs,
+            outputs={name: path.stat().st_size for name, path in paths.items()},
+            versions={e.name: e.versions() for e in environments} | {"orch": [f"orch=={version('orch')}"]},
+            host=socket.gethostname(),
+            started=start,
+            finished=time.time(),
+            notes=notes,
+            linked={name: [stamp(path), digests[name]] for name, path in paths.items() if path.is_symlink()},
+        )
+
     def fail(self, status: int, environments: list[Environment], offset: int) -> int:
-        log = self.dir / "log"
-        text = tail(log, 200, offset)
-        known = [FULL_DISK, *(failure for environment in environments for failure in environment.failures)]
-        advice = next((failure["advice"] for failure in known if re.search(failure["pattern"], text)), None)
-        if advice is None and status == 128 + signal.SIGKILL:
-            advice = "It was killed. If memory ran out, lower --jobs or training.batch_words."
-        write_json(self.dir / FAILED, {"status": status, "advice": advice})
-        self.say(f"{tail(log, 15, offset)}\n{self.dir} failed. {advice or ''}\nIts log is {log.absolute()}")
+        known = [failure for environment in environments for failure in environment.failures]
+        failure = Failure.diagnose(self.dir, status, tail(self.log, 200, offset), known)
+        self.say(
+            f"{tail(self.log, 15, offset)}\n{self.dir} failed. {failure}\nIts log is {self.log.absolute()}"
+        )
+        failure.write(self.dir)
         return 1
-
-
-def failure(directory: Path) -> tuple[int, str | None] | None:
-    """The exit status of a step's last attempt, if that failed, and advice on it."""
-    try:
-        record = read_json(directory / FAILED)
-    except (FileNotFoundError, ValueError):
-        return None
-    return record["status"], record["advice"]
