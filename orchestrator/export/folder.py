@@ -87,7 +87,9 @@ def export(workdir: Workdir, model: str, folder: Path) -> Exported:
 def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
     """What to export, once all of it is sure to be done and intact."""
     if model not in plan.exports:
-        raise UserError(f"there is no model '{model}' in {workdir.root}. {suggest(model, plan.exports)}")
+        variants = [name for name in plan.exports if name.startswith(f"{model}.")]
+        hint = suggest("", variants) if variants else suggest(model, plan.exports)
+        raise UserError(f"there is no model '{model}' in {workdir.root}. {hint}")
     statuses = survey(workdir, plan)
     for directory in needs_of(" ".join(plan.exports[model].copies.values()), ""):
         if (status := statuses[directory]).state != "done":

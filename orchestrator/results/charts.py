@@ -24,8 +24,8 @@ class Axis:
 
     @staticmethod
     def up_to(value: float) -> "Axis":
-        """From 0 to a round number."""
-        unit = 10 ** math.floor(math.log10(max(value, 1)))
+        """For BLEU: from 0 to a round number."""
+        unit, value = 10 if value > 10 else 1, min(value, 100)
         return Axis(0, unit * next(n for n in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if n * unit >= value))
 
     @staticmethod
@@ -76,7 +76,7 @@ class Curve:
 def bars(table: Table) -> list[Bars]:
     """A chart for each column, all on one axis."""
     highest = max((max(c.bleu + (c.spread or 0), c.published or 0) for c in table.cells), default=0)
-    return [Bars(column, Axis.up_to(min(highest, 100)), table.column(column)) for column in table.columns]
+    return [Bars(column, Axis.up_to(highest), table.column(column)) for column in table.columns]
 
 
 def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curve]]:

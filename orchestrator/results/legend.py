@@ -1,5 +1,7 @@
 """What a reader needs to know about the tables, and nothing about what they do not show."""
 
+from collections import Counter
+
 from orchestrator.plan.plan import Plan
 from orchestrator.results.collect import SIGNIFICANT
 from orchestrator.results.tables import Cell
@@ -23,10 +25,13 @@ def reading(plan: Plan, cells: list[Cell]) -> list[str]:
 
 def marks(cells: list[Cell], test: str) -> list[str]:
     """A line for each mark that is shown, and for each set of rivals that it stands for."""
+    sets = {(mark, *names) for cell in cells for mark, names in cell.score.marks.items()}
+    kinds = Counter(mark for mark, *_ in sets)
     holders: dict[tuple[str, str], dict[str, None]] = {}
     for cell in cells:
         for mark in cell.marks:
-            against = rivals(cell.score.row, cell.score.marks[mark])
+            _, dot, variant = cell.score.row.partition(".")
+            against = rivals(cell.score.marks[mark], dot + variant if kinds[mark] > 1 else "")
             holders.setdefault((mark, against), {})[cell.score.row] = None
     order = list(dict.fromkeys(mark for cell in cells for mark in cell.score.marks))
     used, lines = [mark for mark, _ in holders], []
@@ -36,11 +41,10 @@ def marks(cells: list[Cell], test: str) -> list[str]:
     return lines
 
 
-def rivals(system: str, names: list[str]) -> str:
+def rivals(names: list[str], suffix: str) -> str:
     """The variants of a system, such as big.de and big.fr, share one line if their rivals vary with them."""
-    _, dot, variant = system.partition(".")
-    alike = dot and all(name.endswith(dot + variant) for name in names)
-    stems = [name.removesuffix(dot + variant) if alike else name for name in dict.fromkeys(names)]
+    alike = suffix and all(name.endswith(suffix) for name in names)
+    stems = [name.removesuffix(suffix) if alike else name for name in dict.fromkeys(names)]
     return "the best of " * (len(stems) > 1) + listed(stems) + " with the same suffix" * bool(alike)
 
 

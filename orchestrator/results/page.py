@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -46,7 +45,6 @@ def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, 
     jinja.filters |= {"duration": duration, "percent": grids.percent, "number": "{:,}".format}
     return jinja.get_template("report.html.j2").render(
         stamp=stamp,
-        version=version("orch"),
         plan=plan,
         statuses=statuses,
         states=Counter(status.state for status in statuses.values()),
