@@ -141,14 +141,34 @@ profiles:
         config7.ja: [10.77, 28.62, 28.89, 22.60, 30.03, 34.75, 37.06]
 
   small:
-    about: MASSIVE in the paper's seven languages, with Chinese as the helper, on a laptop CPU.
-    languages: {helpers: [zh]}
-    vars: {small_vocabulary: 1500, large_vocabulary: 5000}
+    about: MASSIVE in the paper's seven languages, with German as the helper, on a laptop CPU.
+    # With Chinese as the helper, characters alone would fill a vocabulary of this size.
+    languages: {helpers: [de]}
+    vars: {small_vocabulary: 1500, large_vocabulary: 3500}
     network: {encoder_layers: 2, decoder_layers: 1, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: target, max_length: 64}
-    training: {batch_words: 512, bucket_width: 4, dropout: 0.1, learning_rate: 0.004, warmup: 100,
-               adam_betas: [0.9, 0.98], checkpoint_every: 200, max_updates: 1000, average_last: 2,
+    # Fixed numbers of updates stand in for the stopping rule, whose decoding would cost more than the training.
+    training: {batch_words: 512, bucket_width: 4, dropout: 0.1, learning_rate: 0.004, warmup: 200,
+               adam_betas: [0.9, 0.98], checkpoint_every: 50, max_updates: 200, average_last: 4,
                stop_on: perplexity, patience: null, threads: 1}
+    # CTranslate2 has no offset in its length penalty.
+    decoding: {length_penalty_offset: 0}
+    bulk_decoder: ctranslate2
+    test_decoder: ctranslate2
+    models:
+      pre-all:     {training: &pre_training {<<: &large {batch_words: 1024, dropout: 0.0, checkpoint_every: 100},
+                                             max_updates: 600}}
+      mix-all:     {training: &mix_all {<<: *large, max_updates: 2000}}
+      pre-mix-all: {training: *mix_all}
+      config1:     {training: {dropout: 0.2, checkpoint_every: 100, max_updates: 1200}}
+      config5:     {training: &new_language {max_updates: 600}}
+      # Configurations 2 to 4 need three more models for each target, so they get only the first.
+      pre-one:     {each: &first {target: "targets[:1]"}, training: *pre_training}
+      mix-one:     {each: *first, training: &mix_one {<<: *large, max_updates: 700}}
+      pre-mix-one: {each: *first, training: *mix_one}
+      config2:     {each: *first, training: *new_language}
+      config3:     {each: *first}
+      config4:     {each: *first}
     data:
       # Every fifth training utterance is multi-parallel; the helper has the others.
       parallel:
