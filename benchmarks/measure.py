@@ -1,4 +1,4 @@
-"""Time two shell commands in turn: `python benchmarks/measure.py OURS STOCK`. Needs Linux's /proc."""
+"""Time two shell commands in turn. Needs Linux's /proc."""
 
 import os
 import re
@@ -84,7 +84,3 @@ def compare(comparison: Comparison) -> tuple[Cost, Cost]:
     ratios = f"{stock.wall / ours.wall:7.2f} x wall {stock.cpu / ours.cpu:7.2f} x CPU"
     print(f"{comparison.name}\n  ours  {ours}\n  stock {stock}\n  ratio {ratios}", flush=True)
     return ours, stock
-
-
-if __name__ == "__main__":
-    compare(Comparison("Two commands", *sys.argv[1:3]))

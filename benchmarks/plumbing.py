@@ -1,4 +1,4 @@
-"""Corpus plumbing against the stock tools: `python benchmarks/plumbing.py --data-dir DIR`.
+"""Corpus plumbing against the stock tools.
 
 Each function builds its input in a folder, and gives our command and the stock one.
 """
@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator
 from itertools import count, islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import click
-from measure import Comparison, compare, measure
+from measure import Comparison, measure
 
 LANGUAGES = ("en", "de", "ru")
 
@@ -94,24 +93,3 @@ def sampling(data: Path, folder: Path, pairs: int) -> Comparison:
         cut -f1 both > sample.de & cut -f2 both > sample.en; wait
     """
     return Comparison(f"Sample {pairs // 5:,} of {pairs:,} pairs", ours, stock, folder)
-
-
-@click.command()
-@click.option("--data-dir", type=click.Path(exists=True, path_type=Path), required=True)
-@click.option("--pairs", default=5_000_000, show_default=True)
-@click.argument("rows", type=click.Choice(["prepare", "mix", "sample"]), nargs=-1)
-def main(data_dir: Path, pairs: int, rows: tuple[str, ...]) -> None:
-    """Run the named rows, or all of them."""
-    builders = {
-        "prepare": lambda folder: preparing(data_dir, folder),
-        "mix": lambda folder: [mixing(data_dir, folder, pairs)],
-        "sample": lambda folder: [sampling(data_dir, folder, pairs)],
-    }
-    for row in rows or builders:
-        with TemporaryDirectory() as folder:
-            for comparison in builders[row](Path(folder)):
-                compare(comparison)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,18 +1,15 @@
-"""Translation and training against stock Sockeye: `python benchmarks/toolkits.py WORKDIR`.
+"""Translation and training against stock Sockeye.
 
-WORKDIR is a finished `orch recipe currey2019 --profile small --only multilingual`, and is only read.
+The work directory holds the small profile's `multilingual`, and is only read.
 Our commands come from the templates and get the toolkits' environment variables. The stock ones do not.
 """
 
 import json
-import os
 import re
 import shlex
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import click
 import sacrebleu
 from measure import Comparison, compare, measure
 
@@ -167,26 +164,3 @@ def training(bench: Bench, updates: int) -> None:
     our_score = json.loads(bench.lines("metrics.jsonl")[-1])["dev_perplexity"]
     stock_score = float(re.findall(r"perplexity-val=(\S+)", bench.lines("stock/metrics")[-1])[0])
     print(f"  dev perplexity: ours {our_score:.2f}, stock {stock_score:.2f}")
-
-
-@click.command()
-@click.option("--cores", default=1, show_default=True, help="For ours and the stock command alike.")
-@click.option("--lines", default=96, show_default=True, help="For the base-size model.")
-@click.option("--updates", default=200, show_default=True)
-@click.argument("workdir", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.argument("rows", type=click.Choice(["small", "base", "train"]), nargs=-1)
-def main(workdir: Path, cores: int, lines: int, updates: int, rows: tuple[str, ...]) -> None:
-    """Run the named rows, or all of them."""
-    os.environ["CUDA_VISIBLE_DEVICES"] = ""
-    runners = {
-        "small": small,
-        "base": lambda bench: base(bench, lines),
-        "train": lambda bench: training(bench, updates),
-    }
-    for row in rows or runners:
-        with TemporaryDirectory() as folder:
-            runners[row](Bench(workdir, Path(folder), cores))
-
-
-if __name__ == "__main__":
-    main()

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from orchestrator.recipe.schema import ENTRIES, Settings
@@ -18,7 +19,8 @@ def reference(name: str) -> dict[str, str]:
 
 def json_schema() -> dict[str, Any]:
     """What one file may hold. Nothing is required, since a file may leave anything to its parent."""
-    _, schema = models_json_schema([(model, "validation") for model in (Settings, *ENTRIES.values())])
+    models: list[type[BaseModel]] = [Settings, *ENTRIES.values()]
+    _, schema = models_json_schema([(model, "validation") for model in models])
     definitions = schema["$defs"]
     for definition in definitions.values():
         definition.pop("required", None)

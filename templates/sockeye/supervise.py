@@ -97,6 +97,20 @@ def resume_with_next_batch() -> None:
     data_io.ParallelSampleIter.load_state = load_and_advance
 
 
+def multiply_with_onednn() -> None:
+    """On AMD processors oneDNN is twice as fast as MKL, and torch calls it only when allowed to round.
+
+    Processors that would really round keep MKL. The fused attention kernel is slow with oneDNN.
+    """
+    matmul, probe = getattr(torch.backends.mkldnn, "matmul", None), torch.rand(256, 256)
+    if matmul is not None:
+        before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
+        if torch.allclose((probe @ probe).double(), probe.double() @ probe.double(), rtol=1e-5):
+            torch.backends.cuda.enable_flash_sdp(False)
+        else:
+            matmul.fp32_precision = before
+
+
 def end_with_launcher() -> None:
     """torchrun's workers leave the step's process group and lock behind, so nothing else would stop them."""
     while os.getppid() == LAUNCHER:
@@ -119,6 +133,8 @@ def main() -> None:
     # A training may move between CPU and GPU, and between one place for the environment and another.
     args.use_cpu = not torch.cuda.is_available()
     constants.ARGS_MAY_DIFFER.append("use_cpu")
+    if args.use_cpu:
+        multiply_with_onednn()
     before = int((options.continue_from / "updates").read_text()) if options.continue_from else 0
     start_schedule_at(before)
     resume_with_next_batch()

@@ -1,0 +1,60 @@
+"""`make bench`: orch against the stock tools, in turn on the same input."""
+
+import os
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import plumbing
+import toolkits
+from measure import compare, measure
+
+import recipes
+
+ROWS = ["prepare", "mix", "sample", "small", "base", "train", "demo", "plan"]
+
+
+def trained_model(data: Path, workdir: Path) -> Path:
+    """The small profile's first model. A work directory that has it already is left as it is."""
+    if not (workdir / "models" / toolkits.MODEL).exists():
+        options = ["--profile", "small", "--only", toolkits.MODEL, "--data-dir", data, "--workdir", workdir]
+        measure(shlex.join(["orch", "recipe", "currey2019", *map(str, options)]) + " > /dev/null", Path())
+    return workdir
+
+
+@click.command()
+@click.option(
+    "--data-dir", type=Path, default="../shared/data", show_default=True, help="With multi30k/, newstest/."
+)
+@click.option(
+    "--workdir", type=Path, default="runs/bench", show_default=True, help="For a trained small model."
+)
+@click.option("--pairs", default=5_000_000, show_default=True, help="To mix and to sample from.")
+@click.argument("rows", type=click.Choice(ROWS), nargs=-1)
+def main(data_dir: Path, workdir: Path, pairs: int, rows: tuple[str, ...]) -> None:
+    """Run the named rows, or all of them."""
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    data = data_dir.absolute()
+
+    def bench(folder: Path) -> toolkits.Bench:
+        return toolkits.Bench(trained_model(data, workdir), folder, cores=1)
+
+    runners = {
+        "prepare": lambda folder: plumbing.preparing(data, folder),
+        "mix": lambda folder: [plumbing.mixing(data, folder, pairs)],
+        "sample": lambda folder: [plumbing.sampling(data, folder, pairs)],
+        "small": lambda folder: toolkits.small(bench(folder)),
+        "base": lambda folder: toolkits.base(bench(folder), count=96),
+        "train": lambda folder: toolkits.training(bench(folder), updates=300),
+        "demo": recipes.demo,
+        "plan": recipes.planning,
+    }
+    for row in rows or ROWS:
+        with TemporaryDirectory() as folder:
+            for comparison in runners[row](Path(folder)) or ():  # the toolkit rows print for themselves
+                compare(comparison)
+
+
+if __name__ == "__main__":
+    main()
