@@ -20,6 +20,7 @@ from orchestrator.run.status import Status, survey
 LONGEST_PAUSE = 30  # seconds between looks at a queue in which nothing has happened for a while
 
 
+@launch.full_disk_explained()
 def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | None) -> int:
     """Returns the exit status."""
     if gpus not in (None, "none"):

@@ -37,9 +37,10 @@ def wants_gpu(request: Request, gpus: str | None) -> bool:
     return request.recipe.settings.needs_gpu if gpus is None else bool(machine.gpus(gpus))
 
 
-def exports(request: Request, gpus: str | None) -> list[str]:
+def exports(request: Request, gpus: str | None, scheduled: bool = False) -> list[str]:
+    """A scheduler names each job's GPUs itself."""
     lines = [f'export PATH={shlex.quote(machine.scripts())}:"$PATH"']
-    if gpus is not None:
+    if gpus == "none" or (gpus is not None and not scheduled):
         pool = machine.gpus(gpus)
         check_enough(request.pending, pool)
         lines.append(f"export CUDA_VISIBLE_DEVICES={shlex.quote(','.join(dict.fromkeys(pool)))}")

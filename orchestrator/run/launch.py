@@ -3,7 +3,8 @@
 import errno
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from orchestrator import machine
 from orchestrator.messages import UserError
@@ -16,6 +17,17 @@ from orchestrator.run.request import Request
 from orchestrator.run.status import survey
 
 
+@contextmanager
+def full_disk_explained() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(f"error: {FULL_DISK} The same command then carries on.")
+
+
+@full_disk_explained()
 def run_here(request: Request, jobs: int | None, gpus: str | None) -> int:
     """Returns the exit status."""
     pool = machine.gpus(gpus) if request.pending or gpus is not None else []
@@ -62,11 +74,6 @@ def conclude(request: Request, work: Callable[[], dict[str, Failure]]) -> int:
         if others := [step.name for step in request.pending if is_locked(workdir.root / step.dir / LOCK)]:
             print(f"Still running, until `orch cancel`: {', '.join(others)}.", file=sys.stderr)
         raise
-    except OSError as error:
-        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-            raise
-        print(f"\n{FULL_DISK} The same command then carries on.", file=sys.stderr)
-        return 1
     print(file=sys.stderr)
     print(tables)
     left = sum(statuses[step.dir].state != "done" for step in request.pending) - len(failed)

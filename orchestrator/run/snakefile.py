@@ -36,7 +36,7 @@ rule all:
 
 
 def snakefile(request: Request, gpus: str | None) -> str:
-    exports = [*dry_run.exports(request, gpus), "export ORCH_EXECUTOR=snakemake"]
+    exports = [*dry_run.exports(request, gpus, scheduled=True), "export ORCH_EXECUTOR=snakemake"]
     head = HEAD.format(
         opening=lines([*exports[:1], *dry_run.opening(request, "--scripts")]),
         root=str(request.workdir.root),

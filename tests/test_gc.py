@@ -1,0 +1,72 @@
+"""`orch gc` deletes what is unused and confirmed, and nothing else."""
+
+import json
+import subprocess
+
+import pytest
+from running import empty_fixture, lab_fixture, undisturbed_fixture, until  # noqa: F401
+
+pytestmark = pytest.mark.slow
+SHORTER = "--set", "finetuning.max_updates=30"
+
+
+def latest(lab):
+    return json.loads((lab.root / "orch.json").read_text())["variant"]
+
+
+def test_only_what_is_confirmed_goes(lab, undisturbed):
+    stray, shelved = lab.root / "steps" / "old.0123456789ab", lab.root / "attic" / "base.1"
+    for folder, size in ((stray, 2_000), (shelved, 3_000_000)):
+        folder.mkdir(parents=True)
+        (folder / "weights").write_bytes(bytes(size))
+    listing = lab.orch("gc").stdout
+    assert "2.0 kB  steps/old.0123456789ab" in listing
+    assert "3.0 MB  attic/base.1" in listing
+    assert (stray.exists(), shelved.exists()) == (True, True)
+    lab.orch("gc", input="y\nn\n")
+    assert (stray.exists(), shelved.exists()) == (False, True)
+    lab.orch("gc", "--yes")
+    assert not shelved.exists()
+    assert lab.outputs() == undisturbed.outputs()
+
+
+def test_a_variant_stays_until_it_is_dropped(lab):
+    old, child = latest(lab), lab.step("child")
+    lab.run(*SHORTER)
+    listing = lab.orch("gc", "--yes").stdout
+    assert old in listing
+    assert "--set finetuning.max_updates=30  (latest)" in listing
+    assert "is the latest" in lab.orch("gc", "--drop", latest(lab), "--yes", status=2).stderr
+    assert f"Did you mean '{old}'" in lab.orch("gc", "--drop", old[:-1], status=2).stderr
+    lab.orch("gc", "--drop", old, input="no\n")
+    assert child.exists()
+    assert old in lab.orch("gc", "--drop", old, input="y\n").stdout
+    assert not child.exists()
+    assert old not in lab.orch("gc").stdout
+    assert "Nothing to run" in lab.run(*SHORTER).stderr
+
+
+def test_a_running_step_and_what_it_reads_stay(lab):
+    lab.hold("translate.back.1")
+    orch = lab.start("--set", "training.max_updates=30", "--jobs", "1")
+    until(lambda: lab.trace("held"))
+    busy, status = latest(lab), lab.status()
+    lab.run()
+    lab.orch("gc", "--drop", busy, "--yes")
+    lab.orch("gc", "--yes")
+    assert (lab.root / status["base"]["dir"] / "model" / "weights").exists()
+    assert (lab.root / status["translate.back.1"]["dir"] / "text").exists()
+    orch.terminate()
+    orch.wait()
+
+
+def test_a_step_that_comes_into_use_during_the_question_stays(lab, undisturbed):
+    (lab.root / "variants" / f"{latest(lab)}.json").unlink()
+    child = lab.step("child")
+    lab.run(*SHORTER, "--stage", "data")
+    pipes = dict.fromkeys(["stdin", "stdout"], subprocess.PIPE)
+    with subprocess.Popen(["orch", "gc", lab.root], text=True, env=lab.env, **pipes) as gc:
+        until(lambda: child.name in gc.stdout.readline())
+        lab.run()
+        gc.communicate("y\n")
+    assert lab.outputs() == undisturbed.outputs()
