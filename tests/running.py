@@ -150,7 +150,7 @@ def undisturbed_fixture(tmp_path_factory):
 
 @pytest.fixture(name="empty")
 def empty_fixture(tmp_path):
-    lab = Lab(tmp_path / "a lab's {folder}")
+    lab = Lab(tmp_path / "a lab's {100%j}")
     yield lab
     lab.kill_all()
 

@@ -42,7 +42,8 @@ def strike(lab, orch, rng):
 
 def test_random_kills_change_nothing(empty, undisturbed):
     lab, rng, hits, expected = empty, random.Random(7), Counter(), undisturbed.outputs()
-    lab.env["STANDIN_PAUSE"] = "0.1"
+    lab.env["STANDIN_PAUSE"] = "0.25"
+    runs = resumptions = 0
     began = time.monotonic()
     lab.run("--dry-run")
     pace = time.monotonic() - began  # so that the kills fall in all phases on a machine of any speed
@@ -67,7 +68,10 @@ def test_random_kills_change_nothing(empty, undisturbed):
         for training in ("base", "child"):
             resumed = [event["update"] for event in lab.trace("start", training)]
             assert resumed == sorted(resumed)
-    assert len(hits) >= 6, hits
+            resumptions += sum(update > 0 for update in resumed)
+        runs += 1
+    print(f"{runs} runs, {resumptions} resumed trainings, {dict(hits)}")
+    assert len(hits) >= 6
 
 
 def check_marks(lab, expected):

@@ -76,10 +76,11 @@ def test_a_recipe_runs_to_its_table_with_a_requeue(empty, undisturbed):
 
 
 def test_real_sockeye_runs_to_its_table(lab):
-    shown = lab.run(*SLURM, "--wait", "--gpus=none", "--set=toolkit=sockeye", "--set=shards=1").stdout
-    assert "Scores" in shown
+    settings = "toolkit=sockeye", "shards=1", "network.size=32", "training.learning_rate=0.01"
+    settings += "training.max_updates=300", "training.checkpoint_every=150", "finetuning.max_updates=150"
+    assert "Scores" in lab.run(*SLURM, "--wait", "--gpus=none", *(f"--set={s}" for s in settings)).stdout
+    assert json.loads((lab.root / "results.json").read_text())["scores"][0]["chrf"] > 20
     assert {row["state"] for row in lab.status().values()} == {"done"}
-    assert (lab.root / "models" / "child" / "params.best").exists()
 
 
 def test_a_training_that_makes_no_checkpoint_is_not_requeued(lab):

@@ -72,8 +72,8 @@ class ClusterRun:
         """Give a job to each step that lacks one, and to the report. If Slurm refuses one, say why."""
         with locked(self.workdir.root / slurm.FOLDER / LOCK):
             self.look()
-            if any(self.statuses[d].state == "pending" for d in self.tried):
-                return None  # its job was cancelled, so the user wants no more
+            if self.dropped():  # then more jobs are unwanted, or of no use
+                return None
             steps = self.unqueued()
             report = [slurm.REPORT] if steps or slurm.REPORT not in self.queue else []
             slurm.cancel(self.queue.pop(n) for n in [*(s.dir for s in steps), *report] if n in self.queue)
@@ -98,6 +98,10 @@ class ClusterRun:
                         f"Submitted {len(self.queue) - had} jobs, beside {had} in the queue.", file=sys.stderr
                     )
         return None
+
+    def dropped(self) -> bool:
+        """Whether a job has left the queue with no trace of success or failure."""
+        return any(self.statuses[directory].state == "pending" for directory in self.tried)
 
     def unqueued(self) -> list[Step]:
         """The steps to submit, in order. They include any whose job waits for one that has failed."""
@@ -134,6 +138,8 @@ class ClusterRun:
                 display.refresh()
         if refusal:
             raise UserError(refusal)
+        if self.dropped():
+            note(f"some jobs were cancelled, or else the nodes cannot write to {self.workdir.root}.")
         return failed
 
     def show(self, step: Step, display: Display, failed: dict[str, Failure]) -> bool:

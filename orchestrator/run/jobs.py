@@ -59,7 +59,7 @@ class Jobs:
         ]
         options = [
             *resources.flags(cores, gpus),
-            f"--output={step.dir}/log",
+            self.output(step.dir, "log"),
             "--open-mode=append",
             "--requeue",
         ]
@@ -71,10 +71,14 @@ class Jobs:
 
     def submit_report(self, after: list[slurm.Job]) -> slurm.Job:
         resources = self.site[slurm.REPORT]
-        options = [*resources.flags(1, 0), f"--output={slurm.FOLDER}/report.log", "--open-mode=truncate"]
+        options = [*resources.flags(1, 0), self.output(slurm.FOLDER, "report.log"), "--open-mode=truncate"]
         if after:
             options.append(dependency("afterany", after))
         return self.submit(slurm.REPORT, [*resources.setup, "orch report ."], options)
+
+    def output(self, *names: str) -> str:
+        """Slurm takes the whole path for a pattern, in which % is special."""
+        return "--output=" + str(self.workdir.root.joinpath(*names)).replace("%", "%%")
 
     def submit(self, name: str, lines: list[str], options: list[str]) -> slurm.Job:
         head = [
