@@ -16,18 +16,24 @@ BARE = "python -c 'import click, jinja2'"
 
 def stock_flags(network: Network, training: Training) -> str:
     """The same model and schedule as the recipe's, and Sockeye's defaults for all else."""
-    dropouts = (
-        f"--transformer-dropout-{part} {training.dropout}" for part in ("attention", "act", "prepost")
-    )
-    return (
-        f"--num-layers {network.encoder_layers}:{network.decoder_layers} --transformer-model-size {network.size} "
-        f"--transformer-attention-heads {network.heads} --transformer-feed-forward-num-hidden {network.feed_forward} "
-        f"--max-seq-len {network.max_length} --batch-size {training.batch_words} {' '.join(dropouts)} "
-        f"--bucket-width {training.bucket_width} --optimizer-betas {':'.join(map(str, training.adam_betas))} "
-        f"--learning-rate-scheduler-type inv-sqrt-decay --learning-rate-warmup {training.warmup} "
-        f"--initial-learning-rate {training.learning_rate * training.warmup**0.5} --decode-and-evaluate 0 "
-        f"--checkpoint-interval {training.checkpoint_every} --max-updates {training.max_updates}"
-    )
+    flags = {
+        "num-layers": f"{network.encoder_layers}:{network.decoder_layers}",
+        "transformer-model-size": network.size,
+        "transformer-attention-heads": network.heads,
+        "transformer-feed-forward-num-hidden": network.feed_forward,
+        **{f"transformer-dropout-{part}": training.dropout for part in ("attention", "act", "prepost")},
+        "max-seq-len": network.max_length,
+        "batch-size": training.batch_words,
+        "bucket-width": training.bucket_width,
+        "optimizer-betas": ":".join(map(str, training.adam_betas)),
+        "learning-rate-scheduler-type": "inv-sqrt-decay",
+        "learning-rate-warmup": training.warmup,
+        "initial-learning-rate": training.learning_rate * training.warmup**0.5,
+        "decode-and-evaluate": 0,
+        "checkpoint-interval": training.checkpoint_every,
+        "max-updates": training.max_updates,
+    }
+    return " ".join(f"--{name} {value}" for name, value in flags.items())
 
 
 def demo(folder: Path) -> Iterator[Comparison]:

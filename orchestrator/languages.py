@@ -1,6 +1,7 @@
 """Language codes, and the defaults that follow from a language and its script."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -84,3 +85,22 @@ def same_language(a: str, b: str) -> bool:
         return a == b
     bases = {Language.parse(a).base, Language.parse(b).base}
     return len(bases) == 1 or bases == {"no", "nb"}
+
+
+def find_label(language: str, labels: Iterable[str]) -> str | None:
+    """The label that stands for a language: its very code, or else the first variant, as en-US is of en."""
+    variants = [label for label in labels if is_variant(label, language)]
+    exact = (label for label in variants if _spelling(label) == _spelling(language))
+    return next(exact, variants[0] if variants else None)
+
+
+def _spelling(code: str) -> str:
+    return code.lower().replace("_", "-")
+
+
+def is_variant(a: str, b: str) -> bool:
+    """One language in one script, and not from two different regions."""
+    if a == b or not same_language(a, b):
+        return a == b
+    regions = {parts[3].upper() for parts in map(CODE.fullmatch, (a, b)) if parts and parts[3]}
+    return len(regions) < 2 and Language.parse(a).script == Language.parse(b).script

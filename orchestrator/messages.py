@@ -30,3 +30,10 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if not names:
         return "There are none."
     return f"Choose from: {', '.join(names[:30])}{', ...' if len(names) > 30 else ''}."
+
+
+def duration(seconds: float) -> str:
+    minutes, hours = int(seconds // 60 % 60), int(seconds // 3600)
+    if seconds < 60:
+        return f"{seconds:.1f}s"
+    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{int(seconds % 60):02}s"

@@ -5,11 +5,9 @@ title: Selected back-translations and monolingual text in the end languages, bey
 
 stages: [initial, backtranslate, baselines, proposed, iterate, plus]
 
-# Without such text, set bt_x_mono, bt_y_mono, best_x_mono, best_y_mono, plus-mono and the comparison
-# and the table that name it to null.
 inputs:
-  x_mono: {sides: [x], lines: "{{ mono_lines }}", optional: true}
-  y_mono: {sides: [y], lines: "{{ mono_lines }}", optional: true}
+  x_mono: {sides: [x], lines: "{{ mono_lines }}"}
+  y_mono: {sides: [y], lines: "{{ mono_lines }}"}
 
 corpora:
   # The whole of each parallel corpus, where the paper takes a subset.

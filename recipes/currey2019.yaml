@@ -226,15 +226,14 @@ profiles:
   small:
     about: Multi30k German-French through English, on a laptop CPU.
     languages: {y: fr}
-    vars: {subset_lines: 6000, mono_lines: 15000}
+    vars: {subset_lines: 10000, mono_lines: 15000}
     vocabularies: {joint: {merges: 3000}}
     bulk_decoder: ctranslate2
-    test_decoder: ctranslate2
     network: {encoder_layers: 2, decoder_layers: 2, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: all, max_length: 64}
     training: {batch_words: 1024, bucket_width: 4, dropout: 0.0, learning_rate: 0.0035, schedule: inverse-sqrt,
-               warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 400, max_updates: 2800, threads: 1}
-    finetuning: {learning_rate: 0.0015, warmup: 100, checkpoint_every: 200, max_updates: 1200}
+               warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 500, max_updates: 3000, threads: 1}
+    finetuning: {learning_rate: 0.002, warmup: 100, checkpoint_every: 250, max_updates: 1500}
     mirrors: {multi30k: "https://github.com/multi30k/dataset/raw/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/"}
     data:
       # Odd lines are German-English and even lines French-English, so that no sentence is in both.
@@ -265,6 +264,7 @@ profiles:
     about: Generated phrases and tiny models. The scores show the method at work and are no benchmark.
     vars: {subset_lines: 1000, mono_lines: 1500}
     vocabularies: {joint: {merges: 1500}}
+    bulk_decoder: ctranslate2
     network: {encoder_layers: 2, decoder_layers: 1, size: 64, heads: 4, feed_forward: 256,
               tied_embeddings: all, max_length: 48}
     training: {batch_words: 512, bucket_width: 4, dropout: 0.0, learning_rate: 0.01, schedule: inverse-sqrt,

@@ -142,23 +142,26 @@ profiles:
 
   small:
     about: MASSIVE in the paper's seven languages, with German as the helper, on a laptop CPU.
-    # With Chinese as the helper, characters alone would fill a vocabulary of this size.
     languages: {helpers: [de]}
-    vars: {small_vocabulary: 1500, large_vocabulary: 3500}
+    # In merges, since the characters of Chinese or Japanese alone could fill so small a size.
+    vars: {small_vocabulary: 1000, large_vocabulary: 3000}
+    vocabularies:
+      source_alone: &few {size: null, merges: "{{ small_vocabulary }}"}
+      target_alone: *few
+      source_all: &many {size: null, merges: "{{ large_vocabulary }}"}
+      target_all: *many
+      target_one: *many
     network: {encoder_layers: 2, decoder_layers: 1, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: target, max_length: 64}
     # Fixed numbers of updates stand in for the stopping rule, whose decoding would cost more than the training.
     training: {batch_words: 512, bucket_width: 4, dropout: 0.1, learning_rate: 0.004, warmup: 200,
                adam_betas: [0.9, 0.98], checkpoint_every: 50, max_updates: 200, average_last: 4,
                stop_on: perplexity, patience: null, threads: 1}
-    # CTranslate2 has no offset in its length penalty.
-    decoding: {length_penalty_offset: 0}
     bulk_decoder: ctranslate2
-    test_decoder: ctranslate2
     models:
-      pre-all:     {training: &pre_training {<<: &large {batch_words: 1024, dropout: 0.0, checkpoint_every: 100},
+      pre-all:     {training: &pre_training {<<: &large {batch_words: 1024, checkpoint_every: 100},
                                              max_updates: 600}}
-      mix-all:     {training: &mix_all {<<: *large, max_updates: 2000}}
+      mix-all:     {training: &mix_all {<<: *large, max_updates: 2400}}
       pre-mix-all: {training: *mix_all}
       config1:     {training: {dropout: 0.2, checkpoint_every: 100, max_updates: 1200}}
       config5:     {training: &new_language {max_updates: 600}}
@@ -199,6 +202,7 @@ profiles:
     about: Generated phrases and tiny models. The scores show the method at work and are no benchmark.
     languages: {targets: [id, bn], helpers: [zh]}
     vars: {small_vocabulary: 600, large_vocabulary: 1500}
+    bulk_decoder: ctranslate2
     network: {encoder_layers: 2, decoder_layers: 1, size: 64, heads: 4, feed_forward: 256,
               tied_embeddings: target, max_length: 48}
     training: {batch_words: 512, bucket_width: 4, dropout: 0.0, learning_rate: 0.01, warmup: 100,
@@ -206,7 +210,7 @@ profiles:
                threads: 1}
     finetuning: {checkpoint_every: 100, max_updates: 300}
     data:
-      parallel:   {phrases: 300, seed: 1}
+      parallel:   {phrases: 80, seed: 1}
       helper:     {phrases: 4000, seed: 2}
       dev:        {phrases: 50, seed: 3}
       helper_dev: {phrases: 50, seed: 3}

@@ -46,8 +46,8 @@ def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTEN
         write_json(root / score.scores, figures(own))
         for file in (score.hypothesis, score.reference, score.original):
             write_text(root / file, "".join(f"{line}\n" for line in text))
-        if score.p_values:
-            write_json(root / score.p_values, [p_value(score, rival) for rival in score.rivals])
+        for mark, file in score.p_values.items():
+            write_json(root / file, [p_value(score, rival) for rival in score.marks[mark]])
     for step in plan.steps.values() if steps is None else steps:
         if step.kind in REPORTS:
             write_json(root / step.dir / "report.json", REPORTS[step.kind])

@@ -3,9 +3,10 @@
 import gzip
 import json
 import os
+import tarfile
 
 import pytest
-from planning import orch, plan_of
+from planning import flag, orch, plan_of
 
 from orchestrator.messages import UserError
 
@@ -188,3 +189,82 @@ def test_the_small_corpora_share_no_english_sentence(shared_data, tmp_path):
     english = [set(corpus(tmp_path, name, "en")) for name in ("x_pivot", "y_pivot", "mono", "dev", "test")]
     assert min(map(len, english[:3])) > 10_000
     assert sum(map(len, english)) == len(set().union(*english))
+
+
+def test_globs_pair_by_what_their_wildcards_match(folder):
+    """By name, a.en comes before a.europarl.en, but a.fr after a.europarl.fr."""
+    for name, start in (("a", 0), ("a.europarl", 10)):
+        write(folder / f"{name}.fr", FRENCH[start : start + 10])
+        write(folder / f"{name}.en", ENGLISH[start : start + 10])
+    with tarfile.open(folder / "all.tar", "w") as archive:
+        for path in folder.glob("a.*"):
+            archive.add(path, path.name)
+    for source in ("{fr: a*.fr, en: a*.en}", "{path: all.tar, fr: {member: a*.fr}, en: {member: a*.en}}"):
+        (folder / "mine.yaml").write_text(
+            EXPERIMENT.replace("[{path: extra.tsv.gz, columns: [fr, en]}]", source)
+        )
+        run(folder, "--stage", "data")
+        assert (corpus(folder, "y_pivot", "fr"), corpus(folder, "y_pivot", "en")) == (
+            FRENCH[:20],
+            ENGLISH[:20],
+        )
+    (folder / "a.en").rename(folder / "ab.en")
+    with pytest.raises(UserError, match="would be paired"):
+        plan_of(folder / "mine.yaml", None, f"data.y_pivot={{fr: {folder}/a*.fr, en: {folder}/a*.en}}")
+
+
+def test_no_two_addresses_share_a_download():
+    addresses = ["开发.en", "测试.en", "a b.en", "a_b.en", "a_b.en?v=2", "x/../a_b.en"]
+    plan = plan_of(
+        "currey2019", "demo", f"data.mono={json.dumps([f'http://127.0.0.1/{a}' for a in addresses])}"
+    )
+    assert len({flag(step, "--to") for step in plan.steps.values() if step.kind == "download"}) == len(
+        addresses
+    )
+
+
+@pytest.mark.parametrize(
+    ("setting", "fragment"),
+    [
+        ("data.test={de: test.de, fr: test.fr, em: test.en}", "lacks en"),
+        ("data.x_pivot.enc=cp1252", "unknown key"),
+        ("data.x_pivot.deu=train.de", "given twice"),
+        ("data.x_pivot.checksum=md5:00", "beside one of those"),
+        ("data.x_pivot.seed=2", "`phrases` only"),
+        ("data.x_pivot.max_len=100", "unknown key"),
+        ("data.mono=http://[bad/x", "IPv6"),
+        ("languages.y=deu", "one language"),
+    ],
+)
+def test_a_key_is_never_ignored(folder, monkeypatch, setting, fragment):
+    monkeypatch.chdir(folder)
+    with pytest.raises(UserError, match=fragment):
+        plan_of("mine.yaml", None, setting)
+
+
+def test_an_option_can_be_set_on_one_side(folder):
+    body = plan_of(folder / "mine.yaml", None, "data.x_pivot.de.encoding=cp1252").step("read.x_pivot").body
+    assert f'"path": "{folder}/train.de", "encoding": "cp1252"' in body
+
+
+def test_one_swapped_part_stops_the_run(folder):
+    write(folder / "swapped.tsv", [f"{en}\t{fr}" for fr, en in zip(FRENCH[:30], ENGLISH, strict=False)])
+    parts = "[fr, en]}, {path: swapped.tsv, columns: [fr, en]}]"
+    (folder / "mine.yaml").write_text(EXPERIMENT.replace("[fr, en]}]", parts))
+    assert (
+        "Part 2 of the corpus 'y_pivot' has its sides swapped"
+        in run(folder, "--stage", "data", status=2).stderr
+    )
+
+
+def test_a_swap_is_seen_when_only_one_language_is_known(tmp_path):
+    write(tmp_path / "unknown", [f"Long moningtaim ol wantok i toktok long {n} samting." for n in range(60)])
+    write(tmp_path / "english", ENGLISH[:60])
+    check = ["corpus", "check-language", "--name", "mine"]
+    orch(*check, "--side", "tpi", "unknown", "--side", "en", "english", cwd=tmp_path)
+    orch(*check, "--side", "tpi", "english", "--side", "en", "unknown", cwd=tmp_path, status=2)
+
+
+def test_a_multi_parallel_corpus_has_one_split():
+    with pytest.raises(UserError, match="split once"):
+        plan_of("dabre2019", "demo", "data={dev: null, dev.id: {split: parallel, lines: 5}}")

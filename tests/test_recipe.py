@@ -141,7 +141,6 @@ def test_a_model_can_be_added_and_others_removed(experiment):
 models:
   extra: {stage: iterate, parent: combined, train: {bt_x: [y -> x]}, validate: {dev: [y -> x]}}
   lakew: null
-tables: {Table 3: null}
 """
     names = set(trainings(plan_of(experiment(START + text))))
     assert "extra" in names

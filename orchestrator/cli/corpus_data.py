@@ -100,11 +100,13 @@ def clean(output: Path, sides: list[tuple[str, Path]], lines: int | None, seed: 
 @click.option("--name", required=True, metavar="CORPUS", help="The corpus's name under `data:`.")
 @side_files
 @click.option("--among", multiple=True, metavar="LANG", help="A language of the experiment.")
-def check_language(name: str, sides: list[tuple[str, Path]], among: list[str]) -> None:
+@click.option("--parts", type=Path, help="The report.json of `read`, to check each part by itself.")
+def check_language(name: str, sides: list[tuple[str, Path]], among: list[str], parts: Path | None) -> None:
     """Stop if sides are swapped or one is plainly in the wrong language."""
     from orchestrator.corpus.identify import check
+    from orchestrator.files import read_json
 
-    check(name, dict(sides), among)
+    check(name, dict(sides), among, read_json(parts)["parts"] if parts else ())
 
 
 @click.command()

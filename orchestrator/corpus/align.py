@@ -42,20 +42,17 @@ def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _by_position(sides: dict[str, Source], readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
-    """Files match if they have as many lines, or if their text ends on the same line.
+    """Files match if their text ends on the same line.
 
-    So a blank last line is an empty side when the other file has a sentence there, and nothing otherwise.
+    A blank last line opposite a sentence could be an empty side, but just as well hide a missing line.
     """
-    rows = zip_longest(*((text for _, (text,) in records) for records in readers))
     last: Row = ()
-    for row in rows:
-        if None in row:
-            if not all(last) or any(map(any, chain([row], rows))):
-                raise _unequal(sides)
-            return
+    for row in zip_longest(*((text for _, (text,) in records) for records in readers), fillvalue=""):
         if any(row):
             last = row
         yield row
+    if not all(last):
+        raise _unequal(sides)
 
 
 def _unequal(sides: dict[str, Source]) -> UserError:
@@ -63,7 +60,9 @@ def _unequal(sides: dict[str, Source]) -> UserError:
         return sum(1 for _ in trimmed(row for _, row in formats.read(source, [language])))
 
     counts = ", ".join(f"{source} has {count(language, source):,}" for language, source in sides.items())
-    return UserError(f"Aligned files must have the same number of lines, but {counts}.")
+    return UserError(
+        f"Aligned files must have the same number of lines, but {counts}, blank last lines aside."
+    )
 
 
 def _by_id(sources: list[Source], readers: Iterable[Iterator[Record]], gaps: bool) -> Iterator[Row]:

@@ -12,29 +12,30 @@ from typing import IO
 
 from xopen import xopen
 
+from orchestrator.corpus.globs import Stem, stem
 from orchestrator.messages import UserError, suggest
 
 SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst")
 
 
-def unpack(path: Path, name: str, patterns: Sequence[str], scratch: Path) -> list[tuple[Path, str]]:
-    """Copies of the matching members, with their names, in name order. Each pattern goes one level in."""
+def unpack(path: Path, name: str, patterns: Sequence[str], scratch: Path) -> list[tuple[Stem, str, Path]]:
+    """The stem, the name and a copy of each matching member, by stem. Each pattern goes one level in."""
     if not patterns and not name.lower().endswith(SUFFIXES):
-        return [(path, name)]
-    pattern, *deeper = patterns or ["*"]
+        return [((), name, path)]
+    pattern, *deeper = [pattern.removeprefix("./") for pattern in patterns] or ["*"]
     try:
-        copies = _copy(path, name, pattern.removeprefix("./"), scratch)
+        copies = _copy(path, name, pattern, scratch)
     except UserError:
         raise
     except Exception as error:  # archives and their decompressors share no narrower exception
         raise UserError(f"{name} cannot be unpacked as a tar or zip archive: {error}") from None
     if not patterns and len(copies) > 1:
         raise UserError(f"{name} is an archive: say which file to read with `member:`. {suggest('', copies)}")
-    return [
-        found
-        for member in sorted(copies)
-        for found in unpack(copies[member], f"{name}:{member}", deeper, scratch)
-    ]
+    return sorted(
+        (stem(pattern, member) + inner, inner_name, inner_copy)
+        for member, copy in copies.items()
+        for inner, inner_name, inner_copy in unpack(copy, f"{name}:{member}", deeper, scratch)
+    )
 
 
 def _copy(path: Path, name: str, pattern: str, scratch: Path) -> dict[str, Path]:

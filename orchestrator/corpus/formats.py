@@ -77,6 +77,8 @@ MULTILINGUAL: dict[Format, Callable[[Source, Sequence[str]], Iterator[Record]]] 
 def read(source: Source, languages: Sequence[str]) -> Iterator[Record]:
     """A file's sentences in these languages."""
     name = format_of(source, len(languages))
+    if name != "jsonl" and (source.spec.where or source.spec.key or source.spec.field):
+        raise UserError(f"{source} is read as {name}, but `field`, `key` and `where` are for JSON Lines.")
     if name in MULTILINGUAL:
         return MULTILINGUAL[name](source, languages)
     if len(languages) > 1:

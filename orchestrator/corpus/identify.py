@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import compress
+from itertools import compress, islice
 from math import fsum
 from pathlib import Path
 from typing import Any
@@ -73,41 +73,62 @@ def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterat
             yield False
 
 
-def check(name: str, paths: dict[str, Path], among: Sequence[str]) -> None:
-    """Stop if most of a side is plainly in another language."""
+def check(name: str, paths: dict[str, Path], among: Sequence[str], parts: Sequence[int] = ()) -> None:
+    """Stop if most of a side is plainly in another language, in any of the parts with these lengths."""
     languages = {label: code for code in [*among, *paths] if (label := _label(code))}
-    wrong = {}
-    for code, path in paths.items():
-        if (own := _label(code)) and (label := _usurper(_sample(path), own)):
-            wrong[code] = languages.get(label, label)
-    if wrong:
-        found = ", and ".join(
-            f"its '{code}' side is in {Language.parse(other).name}" for code, other in wrong.items()
-        )
-        swapped = any(wrong.get(other) == code for code, other in wrong.items())
-        raise UserError(
-            f"The corpus '{name}' has {'its sides swapped' if swapped else 'a wrong language'}: {found}. "
-            f"Check its files and `columns:`. If they are right, set `data.{name}.check_language: false`."
-        )
+    by_side = {code: _samples(path, parts or [line_files.count(path)]) for code, path in paths.items()}
+    for number, samples in enumerate(zip(*by_side.values(), strict=True), 1):
+        if wrong := _wrong(dict(zip(paths, samples, strict=True))):
+            wrong = {code: languages.get(label, label) for code, label in wrong.items()}
+            found = ", and ".join(
+                f"its '{code}' side is in {Language.parse(other).name}" for code, other in wrong.items()
+            )
+            swapped = any(wrong.get(other) == code for code, other in wrong.items())
+            raise UserError(
+                f"{f'Part {number} of the' if len(parts) > 1 else 'The'} corpus '{name}' has "
+                f"{'its sides swapped' if swapped else 'a wrong language'}: {found}. Check its files and "
+                f"`columns:`. If they are right, set `data.{name}.check_language: false`."
+            )
 
 
-def _usurper(sample: list[str], own: str) -> str | None:
-    """The other language that the sample is in, if there is one."""
-    votes = Counter(_identifier().classify(line[:HEAD])[0] for line in sample)
+def _wrong(samples: dict[str, list[str]]) -> dict[str, str]:
+    """The sides that are in another language, and its label.
+
+    A side in a language that the identifier does not know is wrong only if it has the language of another
+    side, which lacks it.
+    """
+    votes = {
+        code: Counter(_identifier().classify(s[:HEAD])[0] for s in lines) for code, lines in samples.items()
+    }
+    lacking = {own for code in votes if (own := _label(code)) and _lacks(votes[code], own)}
+    return {
+        code: label
+        for code in votes
+        if (label := _prevailing(votes[code])) and (_label(code) or label) in lacking
+    }
+
+
+def _lacks(votes: Counter[str], own: str) -> bool:
     home = sum(count for label, count in votes.items() if _alike(label, own))
-    if len(sample) < LEAST or home > 0.2 * len(sample):
+    return votes.total() >= LEAST and home <= 0.2 * votes.total()
+
+
+def _prevailing(votes: Counter[str]) -> str | None:
+    if votes.total() < LEAST:
         return None
     label = votes.most_common(1)[0][0]
-    away = sum(count for other, count in votes.items() if other != NO_LANGUAGE and _alike(other, label))
-    return str(label) if away >= 0.7 * len(sample) else None
+    share = sum(count for other, count in votes.items() if other != NO_LANGUAGE and _alike(other, label))
+    return label if share >= 0.7 * votes.total() else None
 
 
-def _sample(path: Path) -> list[str]:
-    """Lines from all over a file. Names and short titles tell little, so they are left out."""
-    chosen = line_files.choose(line_files.count(path), 10 * SAMPLE, seed=0)
-    lines = dict.fromkeys(compress(line_files.read(path), chosen.tobytes()))
-    telling = [line for line in lines if len("".join(filter(str.isalpha, line)).encode()) >= 20]
-    return telling[:: 1 + len(telling) // SAMPLE]
+def _samples(path: Path, parts: Sequence[int]) -> Iterator[list[str]]:
+    """Lines from all over each part. Names and short titles tell little, so they are left out."""
+    text = line_files.read(path)
+    for size in parts:
+        chosen = line_files.choose(size, 10 * SAMPLE, seed=0)
+        lines = dict.fromkeys(compress(islice(text, size), chosen.tobytes()))
+        telling = [line for line in lines if len("".join(filter(str.isalpha, line)).encode()) >= 20]
+        yield telling[:: 1 + len(telling) // SAMPLE]
 
 
 @cache

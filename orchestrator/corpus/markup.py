@@ -8,7 +8,8 @@ from html import unescape
 from lxml import etree
 from lxml.etree import _Element as Element
 
-from orchestrator.corpus.sources import MAX_LINE, MissingSide, Record, Source, find_label, tidy
+from orchestrator.corpus.sources import MAX_LINE, MissingSide, Record, Source, tidy
+from orchestrator.languages import find_label
 from orchestrator.messages import UserError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"

@@ -15,6 +15,7 @@ from typing import TypeVar
 from orchestrator import files
 from orchestrator.corpus import archives, formats
 from orchestrator.corpus.align import align, trimmed
+from orchestrator.corpus.globs import Stem, unpaired
 from orchestrator.corpus.sources import UNREADABLE, MissingSide, Row, Source
 from orchestrator.corpus.spec import File, Part
 from orchestrator.messages import UserError, note
@@ -35,22 +36,23 @@ def read(
     scratch.mkdir(parents=True, exist_ok=True)
     reader = Reader(scratch)
 
-    def write(languages: list[str]) -> tuple[int, Counter[str]]:
+    def write(languages: list[str]) -> tuple[list[int], Counter[str]]:
         reader.dropped.clear()
-        return _write(chain.from_iterable(reader.rows(part, languages) for part in parts), scratch, languages)
+        return _write((reader.rows(part, languages) for part in parts), scratch, languages)
 
     try:
-        languages, (total, changed) = _with_available(write, sides, also)
+        languages, (sizes, changed) = _with_available(write, sides, also)
         for language in also:
             (output / f"{language}.txt").unlink(missing_ok=True)
         for language in languages:
             (scratch / f"{language}.txt").replace(output / f"{language}.txt")
     finally:
         shutil.rmtree(scratch)
-    dropped = dict(sorted(reader.dropped.items()))
+    total, dropped = sum(sizes), dict(sorted(reader.dropped.items()))
     normalised = {language: changed[language] for language in languages}
     files.write_json(
-        output / "report.json", {"lines": total, "sides": languages, "dropped": dropped, "nfc": normalised}
+        output / "report.json",
+        {"lines": total, "parts": sizes, "sides": languages, "dropped": dropped, "nfc": normalised},
     )
     if dropped:
         note(f"read {total:,} lines; dropped " + ", ".join(f"{n:,} {why}" for why, n in dropped.items()))
@@ -65,7 +67,7 @@ class Reader:
 
     scratch: Path
     dropped: Counter[str] = field(default_factory=Counter)
-    unpacked: dict[str, list[tuple[Path, str]]] = field(default_factory=dict)
+    unpacked: dict[str, list[tuple[Stem, str, Path]]] = field(default_factory=dict)
 
     def rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
         rows: Iterator[Row] = islice(self._all_rows(part, languages), part.offset, None, part.every)
@@ -94,9 +96,9 @@ class Reader:
             if language not in part.files:
                 raise MissingSide(language, f"There is no file for '{language}' beside {_describe(part)}.")
         sides = [self._sources(part, part.files[language]) for language in languages]
-        if len({len(side) for side in sides}) > 1:
-            found = "; ".join(", ".join(map(str, side)) for side in sides)
-            raise UserError(f"`member:` must match as many files for each language, but it matches {found}.")
+        members = {x: [found[:2] for found in self._unpack(part.files[x])] for x in languages}
+        if fault := unpaired(members):
+            raise UserError(f"In {_describe(part)}, {fault}")
         return chain.from_iterable(
             align(dict(zip(languages, sources, strict=True))) for sources in zip(*sides, strict=True)
         )
@@ -130,6 +132,10 @@ class Reader:
         return _with_available(load, [on], others)
 
     def _sources(self, part: Part, spec: File) -> list[Source]:
+        lenient = part.undecodable == "drop"
+        return [Source(spec, path, name, lenient, self.dropped) for _, name, path in self._unpack(spec)]
+
+    def _unpack(self, spec: File) -> list[tuple[Stem, str, Path]]:
         key = spec.model_dump_json(include={"path", "member", "sha256"})
         if key not in self.unpacked:
             path = Path(spec.path)
@@ -138,8 +144,7 @@ class Reader:
             if spec.sha256 and files.digest(path) != spec.sha256:
                 raise UserError(f"{path} has changed since the run was planned. Start the run again.")
             self.unpacked[key] = archives.unpack(path, spec.path, spec.member, self.scratch)
-        lenient = part.undecodable == "drop"
-        return [Source(spec, path, name, lenient, self.dropped) for path, name in self.unpacked[key]]
+        return self.unpacked[key]
 
     def _readable(self, rows: Iterator[Row]) -> Iterator[Row]:
         for row in rows:
@@ -163,18 +168,22 @@ def _with_available(
             languages.remove(missing.language)
 
 
-def _write(rows: Iterator[Row], folder: Path, languages: list[str]) -> tuple[int, Counter[str]]:
-    """Returns the number of rows, and how many lines of each side were not in NFC."""
-    total, changed = 0, Counter[str]()
+def _write(
+    parts: Iterator[Iterator[Row]], folder: Path, languages: list[str]
+) -> tuple[list[int], Counter[str]]:
+    """Returns the number of rows in each part, and how many lines of each side were not in NFC."""
+    sizes, changed = [], Counter[str]()
     with ExitStack() as stack:
         outputs = [stack.enter_context((folder / f"{language}.txt").open("wb")) for language in languages]
-        while batch := list(islice(rows, BATCH)):
-            total += len(batch)
-            for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
-                normal = list(map(_nfc, lines))
-                changed[language] += sum(map(ne, lines, normal))
-                output.write("\n".join([*normal, ""]).encode())
-    return total, changed
+        for rows in parts:
+            sizes.append(0)
+            while batch := list(islice(rows, BATCH)):
+                sizes[-1] += len(batch)
+                for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
+                    normal = list(map(_nfc, lines))
+                    changed[language] += sum(map(ne, lines, normal))
+                    output.write("\n".join([*normal, ""]).encode())
+    return sizes, changed
 
 
 _nfc = partial(unicodedata.normalize, "NFC")

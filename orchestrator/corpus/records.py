@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
-from orchestrator.corpus.sources import UNREADABLE, MissingSide, Record, Source, find_label, tidy
+from orchestrator.corpus.sources import UNREADABLE, MissingSide, Record, Source, tidy
+from orchestrator.languages import find_label
 from orchestrator.messages import UserError, suggest
 
 SURROGATE = re.compile(r"[\ud800-\udfff]")

@@ -76,8 +76,8 @@ def sample(among: Mask, wanted: int, seed: int) -> Mask:
 
 
 def fingerprints(path: Path) -> Prints:
-    """Eight bytes for each line, the same for lines that differ only in spaces, zero-width ones included."""
-    folded = ("".join(line.replace("\u200b", "").split()).encode() for line in lines.read(path))
+    """Eight bytes for each line, the same for lines that differ only in case and spaces, even zero-width."""
+    folded = ("".join(line.replace("\u200b", "").casefold().split()).encode() for line in lines.read(path))
     return np.fromiter((blake2b(line, digest_size=8).digest() for line in folded), "S8").view(np.uint64)
 
 

@@ -11,6 +11,7 @@ class Sampling:
 
     def sizes(self, available: Sequence[int]) -> list[int]:
         """The number of lines to take from corpora of these sizes."""
-        capped = [min(size, self.cap or size) for size in available]
+        cap = self.cap if len(available) > 1 else None  # a corpus on its own outweighs nothing
+        capped = [min(size, cap or size) for size in available]
         largest = max(capped)
         return [round(largest * (size / largest) ** (1 / self.temperature)) if size else 0 for size in capped]

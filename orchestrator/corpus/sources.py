@@ -13,7 +13,6 @@ from typing import BinaryIO
 from xopen import xopen
 
 from orchestrator.corpus.spec import File
-from orchestrator.languages import CODE, Language, same_language
 from orchestrator.messages import UserError
 
 Row = tuple[str, ...]  # a sentence in each of the languages asked for
@@ -113,22 +112,3 @@ def tidy(text: str) -> str:
     """A sentence with nothing in it that any tool takes for the end of a line or a column."""
     text = text.strip()
     return text if text.isprintable() else CONTROL.sub(" ", text.replace("\ufeff", "")).strip()
-
-
-def find_label(language: str, labels: Iterable[str]) -> str | None:
-    """The label that stands for a language: its very code, or else the first variant, as en-US is of en."""
-    variants = [label for label in labels if label == language or _is_variant(label, language)]
-    exact = (label for label in variants if _spelling(label) == _spelling(language))
-    return next(exact, variants[0] if variants else None)
-
-
-def _spelling(code: str) -> str:
-    return code.lower().replace("_", "-")
-
-
-def _is_variant(a: str, b: str) -> bool:
-    """One language in one script, and not from two different regions."""
-    if not same_language(a, b):
-        return False
-    regions = {parts[3].upper() for parts in map(CODE.fullmatch, (a, b)) if parts and parts[3]}
-    return len(regions) < 2 and Language.parse(a).script == Language.parse(b).script

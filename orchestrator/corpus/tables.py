@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from orchestrator.corpus.sources import Record, Source, find_label, tidy
-from orchestrator.languages import Language
+from orchestrator.corpus.sources import Record, Source, tidy
+from orchestrator.languages import Language, find_label
 from orchestrator.messages import UserError
 
 ROLES = {"source", "target", "src", "tgt", "trg"}

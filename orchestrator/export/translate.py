@@ -14,12 +14,13 @@ from typing import IO
 
 from orchestrator import machine
 from orchestrator.corpus.filters import Block, encode
-from orchestrator.corpus.sources import MAX_LINE, find_label, tidy
+from orchestrator.corpus.sources import MAX_LINE, tidy
 from orchestrator.export.folder import SCRIPTS, Exported
+from orchestrator.languages import find_label
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import EXPORT_SCRATCH
 from orchestrator.run.environments import Environment
-from orchestrator.run.wrapper import THREAD_VARIABLES
+from orchestrator.run.wrapper import shell_variables
 
 # The model is loaded anew for each block, so a block is large unless the input is slow to come.
 BLOCK = 1 << 19  # bytes
@@ -104,19 +105,11 @@ def checked(exported: Exported, route: Sequence[str]) -> list[str]:
 def variables(exported: Exported, folder: Path, commands: Path) -> dict[str, str]:
     """The environment that the evaluation had, with its toolkits installed and linked into `commands`."""
     gpu = bool(machine.gpus(None))
-    for toolkit in exported.toolkits:
-        environment = Environment.copied_to(folder / toolkit)
+    environments = [Environment.copied_to(folder / toolkit) for toolkit in exported.toolkits]
+    for environment in environments:
         if environment.needed:
             environment.install(gpu=gpu)
-        environment.link_commands(commands)
-    return {
-        **os.environ,
-        **dict.fromkeys(THREAD_VARIABLES, str(min(exported.threads, machine.cores()))),
-        "ORCH_GPUS": str(int(gpu)),
-        "LC_ALL": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PATH": os.pathsep.join([str(commands), machine.scripts(), os.environ["PATH"]]),
-    }
+    return shell_variables(environments, commands, exported.threads, int(gpu))
 
 
 def arriving(stream: IO[bytes]) -> Iterator[Block]:

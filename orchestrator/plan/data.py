@@ -69,7 +69,14 @@ class Data:
 
     def taken_from(self, whole: Input) -> dict[str, Input]:
         names = {other.name for other in self.sharing(whole)}
-        return {item.base: item for item in self.inputs if item.split_from in names}
+        sets: dict[str, Input] = {}
+        for item in self.inputs:
+            if item.split_from in names and (first := sets.setdefault(item.base, item)).source != item.source:
+                raise self.recipe.document.error(
+                    (item if item.key[0] == "data" else first).key,
+                    f"{whole.data} is split once for all its languages: give this as '{item.base}'.",
+                )
+        return sets
 
     def split(self, whole: Input) -> str:
         sets = self.taken_from(whole)
@@ -116,7 +123,13 @@ class Data:
         sides = {side: f"{self.read(item)}/{side}.txt" for side in self.sides(item)}
         self.graph.add(
             f"check-language.{item.data}",
-            self.graph.render("check-language", name=item.data, sides=sides, among=self.recipe.languages),
+            self.graph.render(
+                "check-language",
+                name=item.data,
+                read=self.read(item),
+                sides=sides,
+                among=self.recipe.languages,
+            ),
             kind="check",
             stage="data",
             about=f"Check that the sides of {item.data} are in their languages",

@@ -103,30 +103,46 @@ class Evaluation:
     def compare(
         self, route: Route, comparisons: list[Comparison], scores: dict[Route, list[Score]]
     ) -> list[Score]:
-        """One route's scores, each with its rivals in the same column."""
-        compared, tests = [], []
-        for n, score in enumerate(scores[route]):
-            marks: dict[str, list[Score]] = {}
-            for comparison in comparisons:
-                theirs = (s for other in comparison.against for s in scores.get(other, []))
-                marks.setdefault(comparison.mark, []).extend(s for s in theirs if s.column == score.column)
-            rivals = {rival.row: rival.hypothesis for group in marks.values() for rival in group}
-            if rivals:
-                output, metric = f"{OUT}/{n}.json", self.text.metric(score.target)
-                tests.append(
-                    {"score": score, "rivals": list(rivals.values()), "metric": metric, "output": output}
-                )
-                rows = {mark: [rival.row for rival in group] for mark, group in marks.items() if group}
-                score = replace(score, p_values=output, rivals=list(rivals), marks=rows)
-            compared.append(score)
+        """One route's scores with their marks. Each mark has a step, which needs only that mark's rivals."""
+        marks: dict[str, list[Score]] = {}
+        for comparison in comparisons:
+            marks.setdefault(comparison.mark, []).extend(
+                s for r in comparison.against for s in scores.get(r, [])
+            )
+        own = scores[route]
+        for number, (mark, rivals) in enumerate(marks.items(), 1):
+            own = self.contest(f"compare.{own[0].model}.{own[0].route}.{number}", own, mark, rivals)
+        return own
+
+    def contest(self, name: str, own: list[Score], mark: str, rivals: list[Score]) -> list[Score]:
+        columns = {
+            n: {r.row: r.hypothesis for r in rivals if r.column == s.column} for n, s in enumerate(own)
+        }
+        tests = [
+            {
+                "score": own[n],
+                "rivals": list(found.values()),
+                "metric": self.text.metric(own[n].target),
+                "n": n,
+            }
+            for n, found in columns.items()
+            if found
+        ]
         if not tests:
-            return compared
+            return own
         directory = self.graph.add(
-            f"compare.{compared[0].model}.{compared[0].route}",
+            name,
             self.graph.render("compare", tests=tests),
             kind="compare",
             stage="evaluate",
-            about=f"Test {compared[0].row} against its rivals by paired bootstrap",
-            makes=[s.p_values.removeprefix(f"{OUT}/") for s in compared if s.p_values],
+            about=f"Test {own[0].row} against its rivals for the mark {mark}, by paired bootstrap",
+            makes=[f"{test['n']}.json" for test in tests],
         )
-        return [replace(s, p_values=s.p_values and s.p_values.replace(OUT, directory)) for s in compared]
+        return [
+            replace(
+                s, marks=s.marks | {mark: list(found)}, p_values=s.p_values | {mark: f"{directory}/{n}.json"}
+            )
+            if (found := columns[n])
+            else s
+            for n, s in enumerate(own)
+        ]

@@ -1,7 +1,7 @@
 """A plan: every step of one variant of a recipe, and what its results mean. It is saved as the manifest."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -57,9 +57,8 @@ class Score:
     reference: str
     original: str  # the source text
     scores: str
-    p_values: str | None = None  # a file with one for each of `rivals`
-    rivals: list[str] = field(default_factory=list)
     marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
+    p_values: dict[str, str] = field(default_factory=dict)  # for each mark, a file with one for each rival
 
     @property
     def row(self) -> str:
@@ -154,13 +153,15 @@ class Plan:
                 found.update(step.needs)
         return found
 
-    def select(self, stage: str = "all", only: Iterable[str] = ()) -> list[Step]:
+    def select(self, stage: str = "all", only: Collection[str] = ()) -> list[Step]:
         """The steps of a stage, or of some models and their scores, with all that they need."""
         if stage not in (stages := ["all", *self.stages]):
             raise UserError(f"there is no stage '{stage}'. {suggest(stage, stages)}")
         chosen = self.with_needs(d for name in only for d in self.steps_of(name)) or set(self.steps)
         if stage != "all":
             chosen = self.with_needs(d for d in chosen if self.steps[d].stage == stage)
+        if not chosen:
+            raise UserError(f"the stage '{stage}' has no step{' that these models need' * bool(only)}.")
         # Checks and comparisons come along whenever what they look at does.
         riders = [step for step in self.steps.values() if step.kind in ("check", "compare")]
         chosen.update(step.dir for step in riders if chosen.issuperset(step.needs))

@@ -62,7 +62,9 @@ def make_plan(
             )
         scores += Evaluation(models).plan()
     if not scores:
-        graph.note("no test set is given, so there will be models and no scores.")
+        graph.note(
+            f"there is no {' or '.join(settings.score_on)} set, so there will be models and no scores."
+        )
     exports = Exports(decoders)
     plan = Plan(
         name=recipe.name,

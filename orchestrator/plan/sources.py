@@ -1,25 +1,19 @@
-"""From what `data:` says to the exact files to read: globs, downloads and digests."""
+"""From what `data:` says to the parts that `orch corpus read` takes."""
 
-import glob
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
+from orchestrator.corpus.globs import Stem, unpaired
 from orchestrator.corpus.spec import File, Part
-from orchestrator.files import short_hash
-from orchestrator.languages import same_language
+from orchestrator.languages import CODE, Language, find_label, is_variant
+from orchestrator.messages import suggest
+from orchestrator.plan import places
 from orchestrator.plan.graph import Graph
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.recipe import Recipe
-from orchestrator.recipe.source import Source
-
-PLACE = ("path", "url", "checksum", "manual")
-READING = ("member", "format", "encoding", "columns", "field", "key", "where")
-WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
-ROWS = ("every", "offset", "undecodable")
+from orchestrator.recipe.source import PLACE, READING, ROWS, Source
 
 
 @dataclass(frozen=True)
@@ -53,27 +47,15 @@ class Sources:
     def parts(
         self, source: Source, key: Key, sides: list[str], also: list[str], roles: dict[str, str]
     ) -> list[Part]:
-        self.check_nesting(source, key)
         found = self.flatten(Scope(source, key).enter(source), [*sides, *also], roles)
         for part in found:
             held = languages_of(part)
             for side in sides if held is not None else ():
-                if not any(same_language(side, code) for code in held or ()):
+                if not find_label(side, held or ()):
                     raise self.error(
                         key, f"there is no file or column for {side}. It needs {', '.join(sides)}."
                     )
         return found
-
-    def check_nesting(self, source: Source, key: Key) -> None:
-        lists = {"parts": source.parts, "join": source.join}
-        inner: dict[Key, Source] = {(name, n): s for name, each in lists.items() for n, s in enumerate(each)}
-        for place, part in (inner | {(name,): side for name, side in source.sides.items()}).items():
-            for name in part.given(*WHOLE):
-                message = (
-                    "this holds for a whole corpus: put it beside the languages, or beside `parts: [...]`."
-                )
-                raise self.error((*key, *place, name), message)
-            self.check_nesting(part, (*key, *place))
 
     def flatten(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
         source, rows = scope.source, scope.pick(ROWS)
@@ -98,103 +80,71 @@ class Sources:
             return [Part(join=[parts[0] for parts in joined], on=on, **rows)]
         if source.sides:
             return self.aligned(scope, wanted, roles)
-        return [Part(file=file, **rows) for file in self.files(scope, roles)]
+        return [Part(file=file, **rows) for _, file in self.files(scope, roles)]
 
     def aligned(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
         """A part for each set of files: the first of every language, then the second, and so on."""
-        sides, files, rows = scope.source.sides, {}, scope.pick(ROWS)
-        codes = {name: roles.get(name, name) for name in sides}
+        sides, rows = scope.source.sides, scope.pick(ROWS)
+        spare, files = {name: roles.get(name, name) for name in sides}, {}
         for language in wanted:
-            exact = [name for name, code in codes.items() if code == language]
-            others = [
-                name for name, code in codes.items() if code not in wanted and same_language(code, language)
-            ]
-            if len(names := exact or others) > 1:
-                raise self.error((*scope.key, names[1]), f"'{names[0]}' gives {language} already.")
-            for name in names:
-                side = scope.enter(sides[name], name)
-                if side.source.given("every", "offset"):
-                    raise self.error(
-                        side.key, "every and offset hold for all sides: put them beside the languages."
-                    )
+            free = {code: name for name, code in spare.items() if code == language or code not in wanted}
+            if label := find_label(language, free):
+                side = scope.enter(sides[free[label]], free[label])
                 files[language], rows = self.files(side, roles), rows | side.pick(("undecodable",))
-                del codes[name]
-        if len({len(found) for found in files.values()}) > 1:
-            counts = ", ".join(f"{len(found)} for {language}" for language, found in files.items())
-            raise self.error(scope.key, f"the sides have unequal numbers of files: {counts}.")
-        groups = list(zip(*files.values(), strict=True)) or [()]
+                del spare[free[label]]
+        if self.recipe.document.origin(scope.key).folder:
+            for name, code in spare.items():
+                self.check_spare(scope, name, code, list(files), [x for x in wanted if x not in files])
+        if fault := unpaired({x: [(stem, file.path) for stem, file in found] for x, found in files.items()}):
+            raise self.error(scope.key, fault)
+        groups = list(zip(*([file for _, file in found] for found in files.values()), strict=True)) or [()]
         return [Part(files=dict(zip(files, group, strict=True)), **rows) for group in groups]
 
-    def files(self, scope: Scope, roles: dict[str, str]) -> list[File]:
+    def check_spare(self, scope: Scope, name: str, code: str, found: list[str], absent: list[str]) -> None:
+        """A corpus may have more languages than a run uses, but a mistyped key must not pass for one."""
+        key, path = (*scope.key, name), scope.source.sides[name].path
+        if twin := next((language for language in found if is_variant(language, code)), None):
+            raise self.error(key, f"{twin} is given twice.")
+        if absent:
+            raise self.error(key, f"'{name}' is no language of this corpus, which lacks {', '.join(absent)}.")
+        unheard_of = not CODE.fullmatch(code) or Language.parse(code).name == code
+        if unheard_of and not places.matches(self.recipe.document.origin(key).folder or Path(), path or ""):
+            raise self.error(key, f"unknown key. {suggest(name, Source.model_fields)}")
+
+    def files(self, scope: Scope, roles: dict[str, str]) -> list[tuple[Stem, File]]:
         source = scope.source
-        if source.sides or source.join or source.phrases or source.split:
+        if source.sides or source.join or source.phrases:
             raise self.error(scope.key, "a language takes a file, a glob or a list of them.")
         if source.parts:
-            return [
-                f
-                for n, part in enumerate(source.parts)
-                for f in self.files(scope.enter(part, "parts", n), roles)
-            ]
+            inner = [scope.enter(part, "parts", n) for n, part in enumerate(source.parts)]
+            return [file for each in inner for file in self.files(each, roles)]
         options = scope.pick(READING)
         if "columns" in options:
             options["columns"] = [roles.get(column, column) for column in options["columns"]]
-        path, url = scope.options.get("path"), scope.options.get("url")
+        path, url, checksum = (scope.options.get(name) for name in ("path", "url", "checksum"))
         if not path and not url:
             raise self.error(scope.key, "give a path or a url.")
         folder = self.recipe.document.origin(scope.path_key).folder
         if url := url or (None if folder else self.mirrored(path or "")):
-            return [File(path=self.download(url, path, scope.options.get("checksum")), **options)]
-        if "checksum" in scope.options:
+            return [
+                ((), File(path=places.download(self.graph, self.data_dir, url, path, checksum), **options))
+            ]
+        if checksum:
             raise self.error((*scope.key, "checksum"), "a checksum goes with a url.")
-        place = (folder or self.data_dir) / Path(path or "").expanduser()
-        if found := matches(folder or self.data_dir, path or ""):
-            return [File(path=str(file), sha256=self.digest(file), **options) for file in found]
-        page = scope.options.get("manual")
-        advice = (
-            f"fetch it by hand from {page} and save it as {place}" if page else f"there is no file {place}"
-        )
+        if found := places.matches(folder or self.data_dir, path or ""):
+            return [(stem, File(path=str(file), sha256=self.digest(file), **options)) for stem, file in found]
+        place = (folder or self.data_dir) / (path or "")
+        if page := scope.options.get("manual"):
+            advice = f"fetch it by hand from {page} and save it as {place}"
+        else:
+            advice = f"there is no file {place}" + " (write / between folders)" * ("\\" in str(place))
         self.missing.setdefault(place, str(self.error(scope.path_key, advice)))
-        return [File(path=str(place), **options)]
+        return [((), File(path=str(place), **options))]
 
     def mirrored(self, path: str) -> str | None:
         folder, _, rest = path.partition("/")
         base = self.recipe.settings.mirrors.get(folder)
         return base and f"{base.rstrip('/')}/{rest}"
-
-    def download(self, url: str, path: str | None, checksum: str | None) -> str:
-        address = urlsplit(url)
-        names = [re.sub(r"[^\w.-]|^\.", "_", n, flags=re.A) for n in unquote(address.path).split("/") if n]
-        *folders, name = names or ["index"]
-        if path is None:
-            host = re.sub(r"[^\w.-]|^\.", "_", address.netloc.rpartition("@")[2])
-            place = self.data_dir.joinpath(
-                host, *folders, short_hash(address.query) if address.query else "", name
-            )
-        elif found := matches(self.data_dir, path):
-            place = found[0]
-        else:
-            place = self.data_dir / (PurePosixPath(path).with_name(name) if glob.has_magic(path) else path)
-        link = f"file.{name}" if name in ("log", "lock", "work") else name
-        values = {"url": url, "checksum": checksum, "name": link}
-        directory = self.graph.add(
-            f"download.{name}",
-            self.graph.render("download", place=place, **values),
-            identity=self.graph.render("download", place="", **values),
-            kind="download",
-            stage="data",
-            about=f"Download {name}, unless it is there",
-            makes=[link],
-        )
-        return f"{directory}/{link}"
-
-
-def matches(folder: Path, pattern: str) -> list[Path]:
-    """The file of that very name, or else the files that match it as a glob."""
-    pattern = str(Path(pattern).expanduser())
-    if (folder / pattern).is_file():
-        return [folder / pattern]
-    found = (folder / name for name in sorted(glob.glob(pattern, root_dir=folder)))  # noqa: PTH207
-    return [path for path in found if path.is_file()]
 
 
 def languages_of(part: Part) -> list[str] | None:

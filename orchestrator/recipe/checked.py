@@ -60,6 +60,8 @@ def validate(schema: type[C], value: Any, document: Document, key: Key = ()) -> 
             message = f"{given!r} is not a choice here. {suggest(str(given), choices)}"
         case "model_type" | "dict_type":
             message = f"should be a mapping of keys to values, not {given!r:.80}."
+        case "list_type":
+            message = f"should be a list, such as [{given!s:.80}]."
         case _:
             message = f"{error['msg'].removeprefix('Input ')}, not {given!r:.80}."
     raise document.error(where, message)

@@ -122,6 +122,8 @@ class Reader:
             problem = f"{error.problem or error.context}"
             if "\\t" in problem:
                 problem += ". Indent with spaces, not tabs"
+            if "escape" in problem:
+                problem += ". Write / between folders, or use single quotes"
             raise UserError(
                 f"{self.at(error.problem_mark.line)}: this is not valid YAML: {problem}."
             ) from None

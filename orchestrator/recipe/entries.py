@@ -97,7 +97,7 @@ def compiled(text: str) -> Template:
 
 
 def fill(value: Any, variables: dict[str, Any], document: Document, key: Key) -> Any:
-    """Render the strings in a value. One that is only an expression, and gives a number, becomes that number."""
+    """Render the strings in a value. One that is only an expression for a number becomes that number."""
     if isinstance(value, dict):
         return {k: v if k == "flags" else fill(v, variables, document, (*key, k)) for k, v in value.items()}
     if isinstance(value, list):
@@ -117,7 +117,7 @@ def fill(value: Any, variables: dict[str, Any], document: Document, key: Key) ->
 
 
 class Names(Generic[E]):
-    """Finds what a name means to an entry: the instances that agree with its variables, or one by full name."""
+    """What a name means to an entry: the instances that agree with its variables, or one by full name."""
 
     def __init__(self, kind: str, instances: list[Instance[E]], document: Document) -> None:
         self.kind = kind

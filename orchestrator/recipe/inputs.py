@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from orchestrator.languages import same_language
+from orchestrator.languages import find_label
 from orchestrator.messages import suggest
 from orchestrator.recipe.document import Document
 from orchestrator.recipe.entries import Instance, Names, expand
@@ -33,6 +33,11 @@ class Inputs:
             raise document.error(["data"], f"no data is given for {wanted}.")
         for item in self.found.values():
             self.check_links(item)
+        used = {item.data for item in self.found.values() if item.key[0] == "data"}
+        for name in self.data:
+            if name not in used and name in self.names.by_base and document.origin(("data", name)).folder:
+                others = ", ".join(instance.name for instance in self.names.by_base[name])
+                raise document.error(("data", name), f"this is not used, since {others} are given.")
 
     def further_tests(self, declared: list[Instance[InputEntry]]) -> list[Instance[InputEntry]]:
         """`test_news` under `data:` is one more test set of the same form as `test`."""
@@ -52,7 +57,8 @@ class Inputs:
             # A profile may hold data for languages that this run leaves out.
             spare = name.partition(".")[0] in valid and self.document.origin(("data", name)).folder is None
             if name not in valid and not spare:
-                raise self.document.error(("data", name), f"unknown corpus. {suggest(name, valid)}")
+                advice = suggest(name, valid) + " Further test sets are test_NAME." * name.startswith("test")
+                raise self.document.error(("data", name), f"unknown corpus. {advice}")
 
     def sides(self, instance: Instance[InputEntry], roles: list[str]) -> tuple[str, ...]:
         return tuple(self.roles.language(role, instance.values, (*instance.key, "sides")) for role in roles)
@@ -66,7 +72,7 @@ class Inputs:
         named = [roles.get(name, name) for name in self.data[data].named()] if data else []
         generated = data is not None and self.data[data].phrases is not None
         also = self.sides(instance, instance.entry.also)
-        present = [code for code in also if generated or any(same_language(code, name) for name in named)]
+        present = [code for code in also if generated or find_label(code, named)]
         return (*self.sides(instance, instance.entry.sides), *present)
 
     def preferred(self, name: str | None, user: Instance[Any]) -> str | None:
@@ -105,6 +111,8 @@ class Inputs:
 
     def check_links(self, item: Input) -> None:
         source, whole = item.source, self.found.get(item.split_from or "")
+        for key, why in source.idle():
+            raise self.document.error((*item.key, *key), why)
         fault = None
         if item.split_from and (item.use == "train" or whole is None or whole.use != "train"):
             fault = "split", "only a dev or test set can be split off, and only from a training input."
@@ -117,8 +125,6 @@ class Inputs:
             fault = "split", "a set that is split off has no files of its own."
         elif whole and (source.lines is None) == (source.leave is None):
             fault = "split", "give either lines or leave."
-        elif not whole and source.given("lines", "leave"):
-            fault = next(iter(source.given("lines", "leave"))), "this goes with `split` only."
         elif source.evaluation_only and (item.use != "test" or whole):
             fault = "evaluation_only", "only a test set with files of its own can be for evaluation only."
         elif item.use != "train" and source.given("filter", "exclude"):

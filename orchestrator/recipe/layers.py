@@ -88,7 +88,9 @@ def read_chain(name: str) -> dict[Path, Document]:
             )
         folder = path.parent
         child = chain[path.resolve()] = documents.read(path, None if name in known else folder.absolute())
-        if child.values.get("extends") is None:
+        # A section whose lines are all commented out sets nothing.
+        child.values = {name: value for name, value in child.values.items() if value is not None}
+        if "extends" not in child.values:
             return chain
         name = str(child.values["extends"])
 
@@ -128,13 +130,20 @@ def assign(document: Document, setting: str) -> None:
     layer = documents.setting(key, text, place)
     if key[0] == "data" and len(key) > 2:
         # An option for a corpus: its files stay relative to where they were named.
-        data = document.values.get("data", {})
-        document.values["data"] = data | {key[1]: Source.written_out(data.get(key[1], {}))}
+        document.values["data"] = opened(document.values.get("data"), key[1:-1], place)
         for shared in (key[:n] for n in range(1, len(key))):
             layer.origins[shared] = document.origins.get(shared, Origin(place, Path.cwd()))
         document.update(layer)
     else:
         lay(document, layer)
+
+
+def opened(values: Any, key: tuple[str, ...], place: str) -> dict[str, Any]:
+    """Sources with their shorthands written out along a key, so that an option can be added there."""
+    values = Source.written_out(values) or {}
+    if not isinstance(values, dict) or (key and key[0].isdigit()):
+        raise UserError(f"{place}: that cannot be reached from here. Set the whole corpus, or edit the file.")
+    return values | {key[0]: opened(values.get(key[0]), key[1:], place)} if key else values
 
 
 def split_key(values: Any, dotted: str) -> tuple[str, ...]:

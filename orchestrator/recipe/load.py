@@ -162,6 +162,8 @@ class Lookup:
 
     def routes(self, written: str, values: dict[str, str], key: Key) -> list[Route]:
         name, pivot = written.removesuffix(" (pivot)"), written.endswith(" (pivot)")
+        if self.settings.models.get(name, {}) is None:  # it was removed
+            return []
         models = self.models.all(name, values, key)
         for model in models:
             if not model.entry.evaluate or (pivot and not model.entry.through):

@@ -7,6 +7,7 @@ from orchestrator.languages import Language
 from orchestrator.messages import UserError, suggest
 from orchestrator.recipe import layers
 from orchestrator.recipe.checked import validate
+from orchestrator.recipe.document import Origin
 from orchestrator.recipe.entries import Instance, expand
 from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import InputEntry, Settings
@@ -16,6 +17,8 @@ def port(name: str, assignments: Sequence[str], output: Path) -> str:
     """Write the experiment, and return what to tell the user."""
     defaults = layers.stack(name).document.values["languages"]
     stack = layers.stack(name, settings=[setting(assignment, defaults) for assignment in assignments])
+    for role in defaults:
+        stack.document.origins["languages", role] = Origin(" ".join(assignments), None)
     settings = validate(Settings, stack.document.values, stack.document)
     roles = Roles(settings, stack.document)
     languages = [describe(Language.parse(code)) for code in roles.languages]
@@ -40,7 +43,9 @@ def port(name: str, assignments: Sequence[str], output: Path) -> str:
     advice = (
         f"Wrote {output}. Put your paths into it, and check the plan with `orch recipe {output} --dry-run`."
     )
-    return "\n".join([*languages, "Change these under text.tokenizers and text.metrics.", "", advice])
+    return "\n".join(
+        [lines[3], *languages, "Change these under text.tokenizers and text.metrics.", "", advice]
+    )
 
 
 def setting(assignment: str, defaults: dict[str, str | list[str]]) -> str:
@@ -54,7 +59,8 @@ def setting(assignment: str, defaults: dict[str, str | list[str]]) -> str:
 
 
 def describe(language: Language) -> str:
-    return f"{language.code} ({language.name}): tokenizer {language.tokenizer}, BLEU with {language.metric}"
+    name = "a code that orch does not know" if language.name == language.code else language.name
+    return f"{language.code} ({name}): tokenizer {language.tokenizer}, BLEU with {language.metric}"
 
 
 def data_lines(instances: list[Instance[InputEntry]], roles: Roles) -> list[str]:

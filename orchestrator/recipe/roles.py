@@ -10,6 +10,10 @@ from orchestrator.recipe.schema import Settings
 DIRECTION = re.compile(r"\s*([\w-]+?)\s*(<?)->\s*([\w-]+)\s*")
 
 
+def spelled_out(code: str) -> list[str]:
+    return [Language.parse(code).base, *re.split("[-_]", code.lower())[1:]]
+
+
 class Roles:
     def __init__(self, settings: Settings, document: Document) -> None:
         self.document = document
@@ -21,6 +25,9 @@ class Roles:
                     Language.parse(code)
                 except UserError as error:
                     raise document.error(("languages", role), str(error)) from None
+                for other in self.languages:
+                    if other != code and spelled_out(other) == spelled_out(code):
+                        raise document.error(("languages", role), f"'{other}' and '{code}' are one language.")
                 if code not in self.languages:
                     self.languages.append(code)
         for role, code in self.single.items():

@@ -1,9 +1,18 @@
 """The settings that toolkits act on, named once for all of them."""
 
+import math
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from orchestrator.recipe.checked import C, Checked
 
@@ -21,7 +30,7 @@ class Network(Checked):
     tied_embeddings: Literal["none", "target", "all"] = "none"
     """`target` ties the target embeddings to the output layer; `all` ties in the source's too."""
     max_length: Annotated[int, Field(ge=8)] = 99
-    """Subwords a side, tags included. Longer pairs are not trained on; longer input is translated in parts."""
+    """Subwords a side, tags included. Longer pairs are left out, and longer input is translated in parts."""
 
     @model_validator(mode="after")
     def heads_divide_size(self) -> Self:
@@ -100,7 +109,12 @@ class Mixing(Checked):
     temperature: Annotated[float, Field(ge=1)] = 1
     """1 mixes corpora as they are, and .inf oversamples each to the size of the largest."""
     cap: PositiveInt | None = None
-    """The most lines that any corpus and direction puts into a mixture."""
+    """The most lines that any corpus and direction puts into a mixture of several."""
+
+    @field_validator("temperature", mode="before")
+    @classmethod
+    def infinite(cls, value: object) -> object:
+        return math.inf if value == "inf" else value
 
 
 class Filter(Checked):

@@ -1,16 +1,30 @@
 """What users write under `data:`."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
 
 from orchestrator.corpus.spec import Format
 from orchestrator.recipe.checked import Checked
+from orchestrator.recipe.document import Key
 from orchestrator.recipe.settings import Filter
 
-# A language code, or a role such as x or pivot. Whether it is one of the experiment's is checked later.
-SIDE = re.compile(r"[A-Za-z]{1,3}([-_][A-Za-z0-9]{2,8})*|pivot|source|target|helper")
+# A language code, or a role such as x or pivot. The planner checks it against the experiment's languages.
+SIDE = re.compile(
+    r"[A-Za-z]{1,3}(_[A-Za-z]{4})?(_([A-Za-z]{2}|\d{3}))?(-\w{2,8})*|pivot|source|target|helper"
+)
+
+# Options that hold for everything inside the source that gives them,
+PLACE = ("path", "url", "checksum", "manual")
+READING = ("member", "format", "encoding", "columns", "field", "key", "where")
+ROWS = ("every", "offset", "undecodable")
+# those that only a whole corpus takes,
+WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
+# and those that mean nothing without another.
+PARTNERS = {"on": "join", "seed": "phrases", "lines": "split", "leave": "split"}
 
 
 class Source(Checked):
@@ -74,6 +88,13 @@ class Source(Checked):
     def one_or_more(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
 
+    @field_validator("url")
+    @classmethod
+    def is_address(cls, url: str | None) -> str | None:
+        if url is not None and urlsplit(url).scheme not in ("http", "https"):
+            raise ValueError("an address begins with http:// or https://.")
+        return url
+
     @property
     def sides(self) -> dict[str, "Source"]:
         return self.__pydantic_extra__
@@ -88,3 +109,19 @@ class Source(Checked):
         if self.parts:
             return own | set.intersection(*(part.named() for part in self.parts))
         return own.union(*(part.named() for part in self.join))
+
+    def idle(self) -> Iterator[tuple[Key, str]]:
+        """The options that would have no effect where they stand, and why."""
+        lists = {"parts": self.parts, "join": self.join}
+        inner: dict[Key, Source] = {(name, n): s for name, each in lists.items() for n, s in enumerate(each)}
+        inner |= {(name,): side for name, side in self.sides.items()}
+        for name, partner in PARTNERS.items():
+            if self.given(name) and not self.given(partner):
+                yield (name,), f"this goes with `{partner}` only."
+        if inner and all(part.given("path", "url") for part in inner.values()):
+            for name in self.given(*PLACE):
+                yield (name,), "each file inside has its own path or url, so put this beside one of those."
+        for key, part in inner.items():
+            for name in part.given(*WHOLE, *(("every", "offset") if key[0] in self.sides else ())):
+                yield (*key, name), "this holds for a whole corpus: put it beside the languages or `parts`."
+            yield from (((*key, *deeper), why) for deeper, why in part.idle())

@@ -19,12 +19,12 @@ def collect(root: Path, plan: Plan, done: Collection[str]) -> Finished:
     bleu = {(score.row, score.column, score.seed): figures["bleu"] for score, figures in measured}
     finished = []
     for score, figures in measured:
-        p_values, marks = {}, []
-        if score.p_values and str(PurePosixPath(score.p_values).parent) in done:
-            p_values = dict(zip(score.rivals, read_json(root / score.p_values), strict=True))
-            for mark, rivals in score.marks.items():
-                theirs = {rival: bleu[rival, score.column, score.seed] for rival in rivals}
-                if beats(figures["bleu"], theirs, p_values):
+        p_values: dict[str, float] = {}
+        marks = []
+        for mark, rivals in score.marks.items():
+            if str(PurePosixPath(score.p_values[mark]).parent) in done:
+                p_values |= zip(rivals, read_json(root / score.p_values[mark]), strict=True)
+                if beats(figures["bleu"], {r: bleu[r, score.column, score.seed] for r in rivals}, p_values):
                     marks.append(mark)
         identity = {name: getattr(score, name) for name in IDENTITY}
         files = {"hypothesis": score.hypothesis, "reference": score.reference}

@@ -31,7 +31,7 @@ def state(plan: Plan, statuses: dict[str, Status]) -> str:
 
 
 def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, stamp: str) -> str:
-    from orchestrator.run.display import duration
+    from orchestrator.messages import duration
 
     marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
     cells = scores.whole.cells

@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from orchestrator.files import tail
-from orchestrator.messages import PROGRESS
+from orchestrator.messages import PROGRESS, duration
 from orchestrator.plan.plan import Step
 from orchestrator.run.environments import Environment
 from orchestrator.run.failures import Failure
@@ -124,13 +124,6 @@ class Display:
             count += sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
             self.counted[path] = file.tell(), count
         return count
-
-
-def duration(seconds: float) -> str:
-    minutes, hours = int(seconds // 60 % 60), int(seconds // 3600)
-    if seconds < 60:
-        return f"{seconds:.1f}s"
-    return f"{hours}h{minutes:02}m" if hours else f"{minutes}m{int(seconds % 60):02}s"
 
 
 def trained(directory: Path, updates: int = 0) -> str:

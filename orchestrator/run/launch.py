@@ -39,7 +39,8 @@ def run_here(request: Request, jobs: int | None, gpus: str | None) -> int:
 
 
 def check_cpu_will_do(request: Request) -> None:
-    if request.recipe.settings.needs_gpu and any(step.kind == "train" for step in request.pending):
+    costly = any(step.kind in ("download", "train") for step in request.pending)
+    if request.recipe.settings.needs_gpu and costly:
         raise UserError(
             f"there is no GPU here, and the {request.plan.profile} profile takes weeks even on one. Try "
             "--profile demo (minutes) or --profile small (an hour), or insist on the CPU with --gpus none."

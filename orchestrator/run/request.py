@@ -67,8 +67,10 @@ class Request:
         """Why each step that takes the place of a finished one does so."""
         if self.workdir.index.get("variant") == self.plan.variant:
             return self.workdir.causes()
-        earlier = self.workdir.latest()
-        return superseded(self.workdir, earlier, self.plan) if earlier else {}
+        causes: dict[str, str] = {}
+        for earlier in self.workdir.variants().values():  # the newest that finished a step has the last word
+            causes |= superseded(self.workdir, earlier, self.plan)
+        return causes
 
     def words(self) -> str:
         """The arguments that lead to this same plan."""
@@ -80,7 +82,8 @@ class Request:
         for message in self.plan.notes:
             note(message)
         retrained: dict[str, list[str]] = {}
-        for step in self.pending:
+        # All of the plan, not only what is to run now: its links and results are replaced at once.
+        for step in (step for step in self.plan.steps.values() if not self.statuses[step.dir].mark):
             if step.kind == "train" and (cause := self.causes.get(step.dir) or self.stale(step)):
                 retrained.setdefault(cause, []).append(step.name)
         for cause, names in retrained.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
 from orchestrator.run.failures import Failure
 from orchestrator.run.locks import LOCK, is_locked
-from orchestrator.run.marks import Mark
+from orchestrator.run.marks import DONE, Mark
 from orchestrator.run.slurm import Job
 from orchestrator.run.workdir import Workdir
 
@@ -108,7 +108,8 @@ def superseded(workdir: Workdir, old: Plan, new: Plan) -> dict[str, str]:
     return {
         directory: cause
         for directory, cause in causes.items()
-        if (earlier := before.get(new.steps[directory].name)) and Mark.read(workdir.root / earlier.dir)
+        if (earlier := before.get(new.steps[directory].name)) and earlier.dir not in new.steps
+        if (workdir.root / earlier.dir / DONE).exists()
     }
 
 

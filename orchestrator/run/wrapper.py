@@ -26,6 +26,24 @@ THREAD_VARIABLES = ("ORCH_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENB
 BUSY = os.EX_TEMPFAIL  # tells the local executor, which has better to do than wait, that another has the step
 
 
+def shell_variables(
+    environments: list[Environment], commands: Path, threads: int, gpus: int
+) -> dict[str, str]:
+    """The environment variables for a step's commands. Its toolkits are linked into the folder `commands`."""
+    shutil.rmtree(commands, ignore_errors=True)  # old links may lead to another machine's toolkits
+    for environment in environments:
+        environment.link_commands(commands)
+    return {
+        **{name: value for name, value in os.environ.items() if name != "SACREBLEU_SEED"},
+        **dict.fromkeys(THREAD_VARIABLES, str(min(threads or machine.cores(), machine.cores()))),
+        "ORCH_GPUS": str(gpus),
+        "LC_ALL": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PATH": os.pathsep.join([str(commands), machine.scripts(), os.environ["PATH"]]),
+    }
+
+
 @dataclass(frozen=True)
 class Attempt:
     """One try at a step. The current directory is the work directory."""
@@ -132,17 +150,10 @@ class Attempt:
 
     def execute(self, environments: list[Environment]) -> int:
         scratch = (self.dir / SCRATCH).absolute()
-        threads = min(self.threads or machine.cores(), machine.cores())
         gpus = self.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
-        variables = {**os.environ, "LC_ALL": "C.UTF-8", "PYTHONUTF8": "1", "PYTHONUNBUFFERED": "1"}
-        variables |= dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"ORCH_GPUS": str(gpus)}
-        variables["PATH"] = os.pathsep.join([str(scratch / "bin"), machine.scripts(), os.environ["PATH"]])
-        variables.pop("SACREBLEU_SEED", None)
-        shutil.rmtree(scratch / "bin", ignore_errors=True)  # they may lead to another machine's toolkits
-        for environment in environments:
-            environment.link_commands(scratch / "bin")
-            if gpus:
-                environment.require_gpu()
+        variables = shell_variables(environments, scratch / "bin", self.threads, gpus)
+        for environment in environments if gpus else ():
+            environment.require_gpu()
         write_text(scratch / "commands.sh", f"{self.commands}\ncommands\n")
         command = ["bash", "-euo", "pipefail", str(scratch / "commands.sh")]
         with self.log.open("ab") as log:

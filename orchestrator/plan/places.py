@@ -1,0 +1,48 @@
+"""Where files are: local globs, and the steps that download them."""
+
+import glob
+import os
+import re
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+from orchestrator.corpus.globs import Stem, stem
+from orchestrator.files import short_hash
+from orchestrator.plan.graph import Graph
+
+UNSAFE = re.compile(r"[^\w.-]|^\.", re.ASCII)
+
+
+def matches(folder: Path, pattern: str) -> list[tuple[Stem, Path]]:
+    """The file of that very name, or else the files that match it as a glob, by their stems."""
+    pattern = str(Path(os.path.expanduser(pattern)))  # noqa: PTH111  (pathlib's fails on a name like ~a)
+    if os.path.isfile(folder / pattern):  # noqa: PTH113  (and on one that is too long)
+        return [((), folder / pattern)]
+    found = glob.glob(pattern, root_dir=folder)  # noqa: PTH207
+    return sorted((stem(pattern, name), folder / name) for name in found if (folder / name).is_file())
+
+
+def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum: str | None) -> str:
+    """Plan a download into the data directory, and return the path by which later steps read it."""
+    address = urlsplit(url)
+    written = [address.netloc.rpartition("@")[2], *(unquote(address.path).strip("/") or "index").split("/")]
+    *folders, name = safe = [UNSAFE.sub("_", part) or "_" for part in written]
+    if path is None:
+        # No two addresses may share a file.
+        place = data_dir.joinpath(*folders, short_hash(url) if address.query or safe != written else "", name)
+    elif found := matches(data_dir, path):
+        place = found[0][1]
+    else:
+        place = data_dir / (PurePosixPath(path).with_name(name) if glob.has_magic(path) else path)
+    link = f"file.{name}" if name in ("log", "lock", "work") else name
+    values = {"url": url, "checksum": checksum, "name": link}
+    directory = graph.add(
+        f"download.{name}",
+        graph.render("download", place=place, **values),
+        identity=graph.render("download", place=path or "", **values),
+        kind="download",
+        stage="data",
+        about=f"Download {name}, unless it is there",
+        makes=[link],
+    )
+    return f"{directory}/{link}"
