@@ -19,7 +19,7 @@ with options.model.open("wb") as model:
         input=options.counts,
         input_format="tsv",
         model_writer=model,
-        model_type="unigram",
+        model_type="bpe",  # from counted words, its unigram trainer misses even the most frequent ones
         vocab_size=len(alphabet) + options.merges if options.merges else max(options.size, len(alphabet)),
         hard_vocab_limit=False,  # a small corpus has fewer pieces
         character_coverage=1.0,
