@@ -41,6 +41,12 @@ def test_one_changed_byte_reruns_what_depends_on_it(lab):
     assert "base" not in lab.started()
 
 
+def test_a_finished_training_is_remembered_across_several_edits(lab):
+    lab.run()
+    assert "supersedes the finished base" in lab.run("--stage", "data", "--set", "data_seed=2").stderr
+    assert "supersedes the finished base" in lab.run("--dry-run", "--set", "data_seed=3").stderr
+
+
 def test_a_truncated_intermediate_is_made_again_and_nothing_is_retrained(lab, undisturbed):
     os.truncate(lab.step("mix.base") / "train" / "source.txt", 10)
     (lab.step("collect.back") / "0.de.txt").unlink()

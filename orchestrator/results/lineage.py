@@ -14,9 +14,7 @@ class Node:
 
     name: str
     models: list[str] = field(default_factory=list)
-    corpora: dict[str, list[str]] = field(
-        default_factory=dict
-    )  # with the directions that its first model takes
+    corpora: dict[str, list[str]] = field(default_factory=dict)  # with the directions of its first model
     teachers: set[str] = field(default_factory=set)
     children: list["Node"] = field(default_factory=list)
 
@@ -63,6 +61,7 @@ def teachers(plan: Plan, names: dict[str, str]) -> dict[str, set[str]]:
         if directory in names:
             found[directory] = {name for need in step.needs if need not in names for name in behind[need]}
             behind[directory] = {names[directory]}
-        else:
-            behind[directory] = {name for need in step.needs for name in behind[need]}
+        else:  # a step that uses a model stands for that model, whatever else it reads
+            used = [need for need in step.needs if need in names] or step.needs
+            behind[directory] = {name for need in used for name in behind[need]}
     return found
