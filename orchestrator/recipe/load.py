@@ -1,13 +1,14 @@
 """Loads a recipe: validates it, and looks up every name in it."""
 
 from collections.abc import Sequence
-from graphlib import CycleError, TopologicalSorter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from orchestrator.messages import suggest
 from orchestrator.recipe import layers
 from orchestrator.recipe.checked import validate
+from orchestrator.recipe.cycles import Needs
 from orchestrator.recipe.document import Document, Key
 from orchestrator.recipe.entries import Instance, Names, expand
 from orchestrator.recipe.inputs import Inputs
@@ -16,8 +17,6 @@ from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import CorpusEntry, ModelEntry, Settings, VocabularyEntry
 from orchestrator.recipe.settings import overlay
 from orchestrator.recipe.soundness import check
-
-MAX_DEPTH = 60  # models and corpora that derive from one another in a chain
 
 
 def load(name: str, profile: str | None = None, settings: Sequence[str] = ()) -> Recipe:
@@ -173,8 +172,9 @@ class Lookup:
     def comparisons(self) -> list[Comparison]:
         found = []
         for name, entry in self.settings.comparisons.items():
-            for index, written in enumerate(entry.systems if entry else []):
-                assert entry
+            if entry is None:
+                continue
+            for index, written in enumerate(entry.systems):
                 for route in self.routes(written, {}, ("comparisons", name, "systems", index)):
                     values, key = self.models.by_name[route.model].values, ("comparisons", name, "against")
                     against = [
@@ -193,36 +193,25 @@ class Lookup:
         return [route for group in groups.values() for route in group]
 
     def check_acyclic(self) -> None:
-        """Nothing may need itself, by way of parents, corpora, translations or vocabularies."""
-        graph: dict[tuple[str, str], list[tuple[str, str]]] = {}
-        keys: dict[tuple[str, str], Key] = {}
-
-        def add(names: Names[Any], instance: Instance[Any], **uses: tuple[Names[Any], Any]) -> None:
-            node = (names.kind, instance.name)
-            keys[node], graph[node] = instance.key, []
-            for field, (kind, given) in uses.items():
-                for name in filter(None, given):
-                    found = kind.all(name, instance.values, (*instance.key, field, name))
-                    graph[node] += [(kind.kind, other.name) for other in found]
-
-        corpora, models, vocabularies = self.corpora, self.models, self.vocabularies
+        needs, corpora, models, vocabularies = (
+            Needs(self.document),
+            self.corpora,
+            self.models,
+            self.vocabularies,
+        )
         for item in self.inputs.found.values():
-            node = (corpora.kind, item.name)
-            keys[node], graph[node] = item.key, [(corpora.kind, name) for name in item.exclude]
+            written = replace(corpora.by_name[item.name], key=item.key)
+            needs.add(corpora, written, exclude=(corpora, item.exclude))
         for c in self.derived:
-            e = c.entry
-            add(
-                corpora,
-                c,
-                sample=(corpora, [e.sample]),
-                translate=(corpora, [e.translate]),
-                model=(models, [e.model]),
+            uses = {"sample": corpora, "translate": corpora, "model": models}
+            needs.add(
+                corpora, c, **{field: (kind, [getattr(c.entry, field)]) for field, kind in uses.items()}
             )
         for v in vocabularies.by_name.values():
-            add(vocabularies, v, learn=(corpora, v.entry.learn))
+            needs.add(vocabularies, v, learn=(corpora, v.entry.learn))
         for m in models.by_name.values():
             own = m.entry.vocabulary
-            add(
+            needs.add(
                 models,
                 m,
                 parent=(models, [m.entry.parent]),
@@ -230,16 +219,4 @@ class Lookup:
                 train=(corpora, [name for name, directions in m.entry.train.items() if directions]),
                 validate=(corpora, [name for name, directions in m.entry.validate_.items() if directions]),
             )
-        try:
-            order = list(TopologicalSorter(graph).static_order())
-        except CycleError as error:
-            cycle = error.args[1][::-1]
-            chain = " -> ".join(name for _, name in cycle)
-            raise self.document.error(keys[cycle[0]], f"these need each other in a cycle: {chain}.") from None
-        depth: dict[tuple[str, str], int] = {}
-        for node in order:
-            depth[node] = 1 + max((depth[other] for other in graph.get(node, [])), default=0)
-            if depth[node] > MAX_DEPTH:
-                raise self.document.error(
-                    keys[node], f"a chain of models and corpora may be {MAX_DEPTH} long at most."
-                )
+        needs.check()

@@ -37,5 +37,5 @@ def creator(folder: Path, version: str | None, named: str | None = None) -> list
             return [conda, "create", "--yes", "--prefix", str(folder), *channel, f"python={version}", "pip"]
     raise UserError(
         f"this toolkit needs Python {version}, and there is none on PATH or under pyenv. Install one "
-        f"(`pyenv install {version}`) or micromamba, or name one with `orch toolkit install NAME --python PATH`."
+        f"(`pyenv install {version}`) or micromamba, or name one: `orch toolkit install NAME --python PATH`."
     )

@@ -1,0 +1,39 @@
+"""What may not change unnoticed between releases."""
+
+import os
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+from planning import plan_of, trainings
+
+from orchestrator.export.folder import Exported
+from orchestrator.plan import plan
+from orchestrator.recipe import layers
+from orchestrator.run.environments import Environment
+from orchestrator.run.marks import Mark
+
+
+def assert_as_recorded(name, lines):
+    golden = Path(__file__).with_name("golden") / name
+    if os.environ.get("UPDATE_GOLDEN"):
+        golden.write_text("".join(lines))
+    assert "".join(lines) == golden.read_text()
+
+
+@pytest.mark.parametrize("name", layers.built_in())
+def test_identities_of_the_trainings(name):
+    """A training whose identity changes is one that every user must run again."""
+    variants = [("paper",), ("small",), ("demo",), ("demo", "toolkit=sockeye1"), ("demo", "toolkit=t2t")]
+    lines = []
+    for variant in variants:
+        steps = list(trainings(plan_of(name, *variant)).values())
+        lines += [f"{' '.join(variant)}: {step.name} {step.hash}\n" for step in (steps[0], steps[-1])]
+    assert_as_recorded(f"{name}.txt", lines)
+
+
+def test_the_saved_forms_of_format_1():
+    """Old directories must keep opening. A change here needs a new format version and a migration."""
+    forms = [plan.Plan, plan.Step, plan.Score, plan.Trained, plan.Export, Mark, Environment, Exported]
+    saved = [f"{form.__name__}: {' '.join(field.name for field in fields(form))}\n" for form in forms]
+    assert_as_recorded("format-1.txt", saved)
