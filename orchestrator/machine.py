@@ -8,7 +8,7 @@ import sys
 from itertools import takewhile
 from pathlib import Path
 
-from orchestrator.messages import UserError
+from orchestrator.messages import UserError, note
 
 DEVICE = re.compile(r"[0-9]+|(GPU|MIG)-[\w/-]+")
 
@@ -29,6 +29,7 @@ def gpus(option: str | None) -> list[str]:
             raise UserError(
                 f"--gpus takes device numbers or UUIDs, such as 0,1, or none, but not '{option}'."
             )
+        os.environ.setdefault("CUDA_DEVICE_ORDER", "PCI_BUS_ID")  # so that the numbers are nvidia-smi's
         return named
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         # As for CUDA itself, the list ends at the first word that is no device, such as -1.
@@ -37,7 +38,12 @@ def gpus(option: str | None) -> list[str]:
         return []
     query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     found = subprocess.run(query, capture_output=True, text=True)
-    return found.stdout.split() if found.returncode == 0 else []
+    if found.returncode:
+        note(
+            f"no GPU is used, since nvidia-smi fails: {' '.join((found.stdout + found.stderr).split()):.200}"
+        )
+        return []
+    return found.stdout.split()
 
 
 def cache() -> Path:
@@ -50,4 +56,4 @@ def cache() -> Path:
 def scripts() -> str:
     """The folder that holds `orch` and the commands installed with it."""
     command = Path(sys.argv[0])
-    return str(command.absolute().parent if command.name == "orch" else Path(sys.executable).parent)
+    return str(command.resolve().parent if command.name == "orch" else Path(sys.executable).parent)

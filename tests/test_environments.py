@@ -72,15 +72,15 @@ def test_a_killed_install_is_not_used_and_two_at_once_make_one():
 
 
 @pytest.mark.slow
-def test_the_gpu_build_replaces_the_other_and_a_failure_replaces_nothing():
+def test_the_gpu_build_stands_beside_the_other_and_a_failure_replaces_nothing():
     orch("toolkit", "install", "tiny", "--python", sys.executable)
-    assert "tiny==1" in tiny().versions()
+    assert "tiny==1" in tiny().versions(gpu=True)
     orch("toolkit", "install", "tiny", "--gpu")
-    assert "tiny==2" in tiny().versions()
-    assert "--force" in orch("toolkit", "install", "tiny", "--cpu").stderr
+    assert "tiny==2" in tiny().versions(gpu=True)
+    assert "--force" in orch("toolkit", "install", "tiny", "--python", sys.executable).stderr
     Path("tiny-1-py3-none-any.whl").unlink()
     assert "install.log" in orch("toolkit", "install", "tiny", "--force", status=2).stderr
-    assert "tiny==2" in tiny().versions()
+    assert "tiny==1" in tiny().versions()
 
 
 def test_an_existing_environment_is_taken_if_it_has_what_is_needed(tmp_path):

@@ -88,6 +88,16 @@ def test_cancel_stops_an_orphan(lab):
     assert "nothing to stop" in lab.orch("cancel").stdout
 
 
+def test_cancel_stops_a_live_run(lab):
+    lab.redo("translate.back")
+    lab.hold("translate.back.1")
+    orch = lab.start("--jobs", "1")
+    until(lambda: lab.trace("held"))
+    lab.orch("cancel")
+    assert orch.wait() == 130
+    assert lab.started() == ["translate.back.1"]
+
+
 def test_rivals_never_run_the_same_step(lab, undisturbed):
     lab.redo("base", "translate", "child")
     lab.env["STANDIN_PAUSE"] = "0.1"

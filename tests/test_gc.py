@@ -70,3 +70,12 @@ def test_a_step_that_comes_into_use_during_the_question_stays(lab, undisturbed):
         lab.run()
         gc.communicate("y\n")
     assert lab.outputs() == undisturbed.outputs()
+
+
+def test_a_step_stays_under_whichever_name_a_variant_knows_it(lab):
+    lab.run("--set", "seeds=[2]", "--stage", "data")
+    lab.run("--set", "seeds=[1, 2]", "--only", "base")
+    dropped = json.loads((lab.root / "orch.json").read_text())["variant"]
+    lab.run()
+    lab.orch("gc", "--drop", dropped, "--yes")
+    assert "of which 0 are trainings" in lab.run("--set", "seeds=[2]", "--only", "base", "--dry-run").stdout

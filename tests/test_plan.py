@@ -1,13 +1,17 @@
 """Identity, selection and the dry run."""
 
+import re
 import shlex
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from planning import built_in_plan, orch, plan_of, trainings
 
+from orchestrator.plan import script
 from orchestrator.plan.planner import make_plan
 from orchestrator.plan.toolkits import quoted
 from orchestrator.recipe import layers
@@ -92,18 +96,18 @@ def test_a_selection_brings_what_it_needs(stage, only, trained, scored):
 @pytest.mark.parametrize("profile", ["paper", "small", "demo"])
 def test_a_dry_run_needs_no_data_and_writes_nothing(name, profile, tmp_path, monkeypatch):
     monkeypatch.setenv("ORCH_CACHE", str(tmp_path / "cache"))
-    script = orch("recipe", name, "--profile", profile, "--dry-run", cwd=tmp_path).stdout
+    printed = orch("recipe", name, "--profile", profile, "--dry-run", cwd=tmp_path).stdout
     assert list(tmp_path.iterdir()) == []
-    assert ("This is a preview" in script) == (profile == "paper")  # it has corpora to fetch by hand
+    assert ("This is a preview" in printed) == (profile == "paper")  # it has corpora to fetch by hand
     for command in ("subword-nmt learn-bpe", "subword-nmt apply-bpe", "sockeye-train", "sockeye-translate"):
-        assert command in script
+        assert command in printed
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["currey2019", "dabre2019"])
 def test_a_dry_run_passes_shellcheck(name, tmp_path):
-    script = orch("recipe", name, "--profile", "demo", "--dry-run", cwd=tmp_path).stdout
-    checked = subprocess.run(["shellcheck", "-"], input=script, capture_output=True, text=True)
+    printed = orch("recipe", name, "--profile", "demo", "--dry-run", cwd=tmp_path).stdout
+    checked = subprocess.run(["shellcheck", "-"], input=printed, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout[:3000]
 
 
@@ -119,3 +123,17 @@ def test_raw_flags_reach_the_training_command():
         "firat"
     ]
     assert shlex.join(["--amp", "--env", "A={{ b }} $c"]) in step.body
+
+
+def test_a_here_document_keeps_its_indentation():
+    body = "cat <<END\nkey:\n  - value\nEND\necho 'a\nb'"
+    printed = subprocess.check_output(["bash", "-c", f"{script.function(body)}commands"], text=True)
+    assert printed == "key:\n  - value\na\nb\n"
+
+
+def test_a_linked_orch_finds_the_commands_beside_the_real_one(tmp_path):
+    (tmp_path / "orch").symlink_to(shutil.which("orch"))
+    printed = subprocess.check_output(
+        [tmp_path / "orch", "recipe", "currey2019", "--dry-run"], cwd=tmp_path, text=True
+    )
+    assert (Path(re.search("PATH=(.*):", printed)[1]) / "subword-nmt").exists()

@@ -101,3 +101,22 @@ def test_an_index_that_cannot_be_read_is_refused(lab, index, message):
 def test_someone_elses_folder_is_refused(empty):
     (empty.root / "models").mkdir(parents=True)
     assert "is no work directory" in empty.run(status=2).stderr
+
+
+def test_deleted_or_edited_data_loses_no_model_and_no_score(lab):
+    before = (lab.root / "results.json").read_text()
+    shutil.rmtree(lab.step("mix.base"))
+    (lab.step("read.test") / "de.txt").unlink()
+    (lab.folder / "mono.en").write_text("something else\n")
+    lab.orch("report")
+    assert (lab.root / "results.json").read_text() == before
+    assert (lab.root / "models" / "child").exists()
+    lab.orch("export", "child", "-o", lab.folder / "exported")
+
+
+def test_a_script_reports_on_its_own_variant(lab):
+    script = lab.run("--set", "text.metrics={en: char}", "--dry-run").stdout
+    *steps, report = script.splitlines()
+    lab.call("bash", input="\n".join(steps))
+    lab.run()
+    assert "tok:char" in lab.call("bash", input=f"cd {lab.root}; {report}").stdout

@@ -12,7 +12,8 @@ from orchestrator.cli.workdir import directory_argument
 @click.option(
     "--format", "style", type=click.Choice(["markdown", "latex", "csv"]), help="Print tables to paste."
 )
-def report(directory: Path, style: str | None) -> None:
+@click.option("--variant", metavar="ID", help="Make this variant the latest first. `orch gc` lists them.")
+def report(directory: Path, style: str | None, variant: str | None) -> None:
     """Write report.html and results.json from what has finished, and print the tables."""
     from orchestrator.results.formats import FORMATS
     from orchestrator.results.publish import publish, update
@@ -20,7 +21,7 @@ def report(directory: Path, style: str | None) -> None:
     from orchestrator.run.workdir import Workdir
 
     workdir = Workdir(directory)
-    plan = workdir.plan()
+    plan = workdir.turn_to(variant) if variant else workdir.plan()
     statuses = survey(workdir, plan)
     click.echo(
         FORMATS[style](plan, update(workdir, plan, statuses)) if style else publish(workdir, plan, statuses)

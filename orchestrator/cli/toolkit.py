@@ -26,7 +26,7 @@ def list_() -> None:
 @toolkit.command()
 @click.argument("name")
 @click.option("--python", metavar="PATH", help="The interpreter to make the environment with.")
-@click.option("--gpu/--cpu", default=None, help="Which build, where they differ. Default: by this machine.")
+@click.option("--gpu/--cpu", default=None, help="With a GPU build, if it has one. Default: by this machine.")
 @click.option("--force", is_flag=True, help="Make a new environment even if there is one.")
 @click.option(
     "--env", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Use this environment."
@@ -49,6 +49,6 @@ def install(
         environment.use(env, launcher)
     elif environment.needed:
         made = environment.install(python, bool(machine.gpus(None)) if gpu is None else gpu, force)
-        if not made and (python or gpu is not None):
+        if not made and python:
             click.echo("There is an environment already, and it stays. Add --force for a new one.", err=True)
     click.echo(f"{environment.name}: {environment.whereabouts()}", err=True)

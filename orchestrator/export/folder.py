@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, note, suggest
 from orchestrator.plan.plan import Export, Plan, needs_of
-from orchestrator.run.status import survey
+from orchestrator.run.status import standing, survey
 from orchestrator.run.workdir import Workdir
 
 FORMAT = 1
@@ -30,6 +30,7 @@ class Exported:
     targets: list[str]
     toolkits: list[str]
     threads: int
+    revisions: dict[str, int]  # of the plumbing that its scripts call, as it was in the evaluation
     sizes: dict[str, int]  # of the copied files, to tell a folder that was only partly transferred
 
     @staticmethod
@@ -75,6 +76,7 @@ def export(workdir: Workdir, model: str, folder: Path) -> Exported:
             targets=wanted.targets,
             toolkits=wanted.toolkits,
             threads=wanted.threads,
+            revisions=plan.revisions,
             sizes={str(path.relative_to(draft)): path.stat().st_size for path in copied},
         )
         write_json(draft / INDEX, vars(exported))
@@ -90,7 +92,7 @@ def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
         variants = [name for name in plan.exports if name.startswith(f"{model}.")]
         hint = suggest("", variants) if variants else suggest(model, plan.exports)
         raise UserError(f"there is no model '{model}' in {workdir.root}. {hint}")
-    statuses = survey(workdir, plan)
+    statuses = standing(workdir, plan, survey(workdir, plan))
     for directory in needs_of(" ".join(plan.exports[model].copies.values()), ""):
         if (status := statuses[directory]).state != "done":
             why = f" ({status.why})" if status.why else ""

@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.files import short_hash
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import SCRATCH, STEP_DIRECTORY, Step, needs_of
+from orchestrator.plan.script import is_free_form
 from orchestrator.plan.toolkits import PLUMBING, Shell, Toolkit, Toolkits
 
 MAX_STEPS = 50_000
@@ -53,7 +54,8 @@ class Graph:
 
         `identity` stands in for the body where that holds something which decides nothing, such as a path.
         """
-        essence = STEP_DIRECTORY.sub(r"\1", LAYOUT.sub("", f"\n{identity or body}")).strip()
+        text = f"\n{identity or body}"
+        essence = STEP_DIRECTORY.sub(r"\1", LAYOUT.sub("", text) if is_free_form(text) else text).strip()
         revisions = self.plumbing.description.revisions
         operations = [f"{op} {revisions.get(op, 1)}" for op in re.findall(r"orch corpus ([\w-]+)", essence)]
         folders = list(dict.fromkeys(toolkit.dir for toolkit in toolkits))

@@ -115,6 +115,7 @@ class Plan:
     tables: dict[str, list[str]]
     published: dict[str, Any] | None
     notes: list[str]
+    revisions: dict[str, int]  # of the plumbing
     exports: dict[str, Export] = field(default_factory=dict)  # by model
     scripts: dict[str, str] = field(default_factory=dict)  # those of exported models
 

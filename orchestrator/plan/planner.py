@@ -85,6 +85,7 @@ def make_plan(
         },
         published=settings.published.model_dump() if settings.published else None,
         notes=graph.notes,
+        revisions=graph.plumbing.description.revisions,
         exports={network.name: exports.plan(network) for network in networks},
         scripts=exports.scripts,
     )

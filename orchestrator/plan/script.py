@@ -38,8 +38,18 @@ def comment(text: str) -> str:
     return "".join(f"# {line}\n" for line in textwrap.wrap(text, 108, break_on_hyphens=False))
 
 
+def report(variant: str) -> str:
+    return f"orch report . --variant {variant}"
+
+
+def is_free_form(body: str) -> bool:
+    """Whether indentation changes nothing, as it would in a here-document or a string of several lines."""
+    lines = (line for line in body.splitlines() if not line.lstrip().startswith("#"))
+    return "<<" not in body and not any(line.count("'") % 2 or line.count('"') % 2 for line in lines)
+
+
 def function(body: str) -> str:
-    return f"commands() {{\n{textwrap.indent(body, '  ')}\n}}\n"
+    return f"commands() {{\n{textwrap.indent(body, '  ' * is_free_form(body))}\n}}\n"
 
 
 def standalone(commands: str, words: Sequence[str]) -> str:

@@ -94,7 +94,7 @@ class Toolkit:
     def dir(self) -> str:
         """Where its helpers are copied to in a work directory. The name is part of its steps' identity."""
         helpers = (f"{name} {digest(path)}" for name, path in sorted(self.helpers.items()))
-        return f"toolkits/{self.name}.{short_hash(self.pins, *helpers)}"
+        return f"toolkits/{self.name}.{short_hash(self.pins, str(self.description.environment), *helpers)}"
 
     def does(self, operation: str) -> bool:
         return f"{operation}.sh.j2" in self.files

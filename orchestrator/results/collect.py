@@ -22,7 +22,8 @@ def collect(root: Path, plan: Plan, done: Collection[str]) -> Finished:
         p_values: dict[str, float] = {}
         marks = []
         for mark, rivals in score.marks.items():
-            if str(PurePosixPath(score.p_values[mark]).parent) in done:
+            measured_too = all((rival, score.column, score.seed) in bleu for rival in rivals)
+            if measured_too and str(PurePosixPath(score.p_values[mark]).parent) in done:
                 p_values |= zip(rivals, read_json(root / score.p_values[mark]), strict=True)
                 if beats(figures["bleu"], {r: bleu[r, score.column, score.seed] for r in rivals}, p_values):
                     marks.append(mark)

@@ -63,5 +63,6 @@ def signatures(cells: list[Cell]) -> list[str]:
 def legend(plan: Plan, cells: list[Cell]) -> list[str]:
     if not cells:
         return ["There are no scores yet."]
-    profile = f"Profile {plan.profile}" + (f": {plan.about}" if plan.about else ".")
+    profile = f"Profile {plan.profile}" + "".join(f" --set {option}" for option in plan.options)
+    profile += f": {plan.about}" if plan.about else "."
     return [*reading(plan, cells), OFF_TARGET, *signatures(cells), profile]

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from orchestrator.files import digest, short_hash, write_text
+from orchestrator.messages import duration
 from orchestrator.plan.plan import Plan
 from orchestrator.results import charts, grids, legend, lineage, records, samples
 from orchestrator.results.tables import Scores
@@ -31,8 +32,6 @@ def state(plan: Plan, statuses: dict[str, Status]) -> str:
 
 
 def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, stamp: str) -> str:
-    from orchestrator.messages import duration
-
     marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
     cells = scores.whole.cells
     jinja = Environment(
@@ -55,7 +54,7 @@ def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, 
         signatures=legend.signatures(cells),
         bars=charts.bars(scores.whole),
         curves=charts.curves(root, plan, marks),
-        samples=samples.samples(root, scores.whole),
+        samples=samples.samples(root, scores.whole, marks),
         outline=lineage.outline(plan),
         lineage=lineage.lineage(plan),
         corpora=records.corpora(root, plan, marks),

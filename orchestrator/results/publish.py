@@ -5,11 +5,12 @@ from orchestrator.plan.plan import Plan
 from orchestrator.results import formats, page
 from orchestrator.results.collect import FORMAT, collect
 from orchestrator.results.tables import Scores, tabulate
-from orchestrator.run.status import Status
+from orchestrator.run.status import Status, standing
 from orchestrator.run.workdir import Workdir
 
 
 def update(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> Scores:
+    statuses = standing(workdir, plan, statuses)
     done = {directory for directory, status in statuses.items() if status.state == "done"}
     workdir.link(plan, done)
     finished = collect(workdir.root, plan, done)

@@ -1,11 +1,13 @@
 """A few test sentences with every system's translation."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from orchestrator.corpus import lines
 from orchestrator.languages import CHINESE, UNSPACED, Language
+from orchestrator.plan.plan import needs_of
 from orchestrator.results.tables import Table
 
 SENTENCES = 4
@@ -38,12 +40,14 @@ class Samples:
         return Language.parse(self.target).script not in UNSPACED | CHINESE
 
 
-def samples(root: Path, table: Table) -> list[Samples]:
+def samples(root: Path, table: Table, done: Collection[str]) -> list[Samples]:
     """The lines are spread evenly over each test set, so they are picked with no regard to quality."""
     found = []
     for column in table.columns:
         scores = {row: cell.score for row, cell in table.column(column).items()}
         first = next(iter(scores.values()))
+        if not all(step in done for step in needs_of(f"{first.original} {first.reference}", "")):
+            continue
         total = lines.count(root / first.reference)
         numbers = sorted({total * n // SENTENCES for n in range(SENTENCES)})
         sources, references = picked(root / first.original, numbers), picked(root / first.reference, numbers)

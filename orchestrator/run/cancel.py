@@ -1,12 +1,15 @@
 """`orch cancel`: stops a work directory's Slurm jobs, and the steps that run in it on this machine."""
 
+import contextlib
+import os
+import signal
 import socket
 import time
 
 from orchestrator.messages import note
 from orchestrator.run import slurm
 from orchestrator.run.failures import Failure
-from orchestrator.run.local import stop
+from orchestrator.run.local import EXECUTORS, stop
 from orchestrator.run.locks import LOCK, is_locked, locked
 from orchestrator.run.workdir import Workdir
 
@@ -36,6 +39,8 @@ def cancel_jobs(workdir: Workdir) -> int:
 
 
 def stop_steps(workdir: Workdir) -> int:
+    """And the commands that would start more."""
+    executors = list(filter(is_locked, (workdir.root / EXECUTORS).glob(f"*@{socket.gethostname()}")))
     groups = {}
     for lock in filter(is_locked, workdir.root.glob(f"steps/*/{LOCK}")):
         host, _, group = lock.read_text().partition(" ")
@@ -43,5 +48,8 @@ def stop_steps(workdir: Workdir) -> int:
             groups[int(group)] = lock.parent
         else:
             note(f"{lock.parent.name} runs {f'on {host}' if host else 'from a script'}. Stop it there.")
+    for executor in executors:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(executor.name.partition("@")[0]), signal.SIGTERM)
     stop(groups)
     return len(groups)

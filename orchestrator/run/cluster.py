@@ -88,7 +88,9 @@ class ClusterRun:
                     self.tried.add(step.dir)
                 if report:
                     name = "the report"
-                    self.queue[slurm.REPORT] = self.jobs.submit_report(list(self.queue.values()))
+                    self.queue[slurm.REPORT] = self.jobs.submit_report(
+                        self.plan.variant, list(self.queue.values())
+                    )
             except slurm.SlurmError as error:
                 left = sum(step.dir not in self.queue for step in steps) + 1
                 return f"Slurm refused {name}, which leaves {left} jobs to submit. {error}"

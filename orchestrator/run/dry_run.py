@@ -18,7 +18,12 @@ def bash(request: Request, gpus: str | None) -> str:
         blocks.append(f"{about}{script.function(step.body)}step {shlex.join(script.arguments_of(step))}\n")
     if not request.pending:
         blocks.pop()
-    return "\n".join([*blocks, "# Write results.json and the report, and print the tables.\norch report .\n"])
+    return "\n".join(
+        [
+            *blocks,
+            f"# Write the results and the report, and print the tables.\n{script.report(request.plan.variant)}\n",
+        ]
+    )
 
 
 def heading(request: Request) -> str:

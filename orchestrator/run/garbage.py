@@ -42,7 +42,8 @@ class Inventory:
             kept |= plan.with_needs(self.busy)
         for script in (self.root / directory / "run.sh" for directory in self.busy):
             kept.update(needs_of(script.read_text("utf-8"), "") if script.exists() else ())
-        return kept
+        hashes = {directory[-12:] for directory in kept}  # variants may know one step by different names
+        return {directory for directory in self.present if directory[-12:] in hashes}
 
     def unused(self) -> list[str]:
         return sorted(self.present - self.kept(self.drop))
@@ -56,7 +57,8 @@ class Inventory:
     def table(self) -> str:
         rows = [["VARIANT", "LAST RUN", "SIZE", "ITS ALONE", "RECIPE"]]
         for name, plan in self.variants.items():
-            steps = self.present.intersection(plan.steps)
+            hashes = {step.hash for step in plan.steps.values()}
+            steps = {directory for directory in self.present if directory[-12:] in hashes}
             when = time.localtime(self.workdir.manifest(name).stat().st_mtime)
             words = f"{plan.name} --profile {plan.profile}" + "".join(f" --set {o}" for o in plan.options)
             words += "  (latest)" if name == self.latest else ""

@@ -7,6 +7,7 @@ from functools import cached_property
 from orchestrator import machine
 from orchestrator.files import write_text
 from orchestrator.plan.plan import Step
+from orchestrator.plan.script import report
 from orchestrator.run import slurm
 from orchestrator.run.failures import JOB
 from orchestrator.run.site import Site
@@ -69,12 +70,12 @@ class Jobs:
             options += [dependency("afterok", after), "--kill-on-invalid-dep=yes"]
         return self.submit(step.dir.removeprefix("steps/"), lines, options)
 
-    def submit_report(self, after: list[slurm.Job]) -> slurm.Job:
+    def submit_report(self, variant: str, after: list[slurm.Job]) -> slurm.Job:
         resources = self.site[slurm.REPORT]
         options = [*resources.flags(1, 0), self.output(slurm.FOLDER, "report.log"), "--open-mode=truncate"]
         if after:
             options.append(dependency("afterany", after))
-        return self.submit(slurm.REPORT, [*resources.setup, "orch report ."], options)
+        return self.submit(slurm.REPORT, [*resources.setup, report(variant)], options)
 
     def output(self, *names: str) -> str:
         """Slurm takes the whole path for a pattern, in which % is special."""

@@ -4,6 +4,7 @@ import contextlib
 import os
 import queue
 import signal
+import socket
 import subprocess
 import threading
 import time
@@ -18,11 +19,12 @@ from orchestrator.plan.plan import Plan, Step, waits
 from orchestrator.run.display import Display
 from orchestrator.run.failures import Failure
 from orchestrator.run.gpus import Lease, Pool, release
-from orchestrator.run.locks import LOCK, is_locked
+from orchestrator.run.locks import LOCK, is_locked, locked
 from orchestrator.run.status import Status, status_of
 from orchestrator.run.workdir import Workdir
 from orchestrator.run.wrapper import BUSY
 
+EXECUTORS = "locks/executors"  # each that is at work holds a lock here, by which `orch cancel` finds it
 GRACE = 5  # seconds between asking a step to end and killing it
 TICK = 0.5  # seconds between looks at progress, and at what other processes hold
 
@@ -87,9 +89,12 @@ class LocalExecutor:
         """Take Ctrl-C only between two moves, so that no child goes unrecorded, and leave none running."""
         numbers = (signal.SIGINT, signal.SIGTERM)
         handlers = {number: signal.signal(number, lambda *_: self.events.put(None)) for number in numbers}
+        presence = self.workdir.root / EXECUTORS / f"{os.getpid()}@{socket.gethostname()}"
         try:
-            yield
+            with locked(presence):
+                yield
         finally:
+            presence.unlink(missing_ok=True)
             stop({job.process.pid: self.workdir.root / d for d, job in self.running.items()})
             for number, handler in handlers.items():
                 signal.signal(number, handler)

@@ -25,19 +25,20 @@ onstart:
     subprocess.run(["bash", "-euc", {installing}], check=True)
 
 onerror:
-    shell("orch report .")
+    shell("{report}")
 
 # Write results.json and the report, and print the tables.
 rule all:
     input:{marks}
     localrule: True
-    shell: "orch report ."
+    shell: "{report}"
 """
 
 
 def snakefile(request: Request, gpus: str | None) -> str:
     exports = [*dry_run.exports(request, gpus, scheduled=True), "export ORCH_EXECUTOR=snakemake"]
     head = HEAD.format(
+        report=script.report(request.plan.variant),
         opening=lines([*exports[:1], *dry_run.opening(request, "--scripts")]),
         root=str(request.workdir.root),
         prefix=literal("; ".join(["set -euo pipefail", *exports, ""])),

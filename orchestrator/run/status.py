@@ -39,6 +39,28 @@ def survey(workdir: Workdir, plan: Plan, queue: Mapping[str, Job] | None = None)
     return {directory: found[directory] for directory in plan.steps}
 
 
+def standing(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> dict[str, Status]:
+    """The statuses for reporting and exporting, where a finished step counts until it is contradicted.
+
+    A deleted download or an edited input file does not make the plan's finished models any less its own.
+    """
+    found, marks, contradicted = dict(statuses), {}, set[str]()
+    for directory, step in plan.steps.items():
+        mark = marks[directory] = statuses[directory].mark or Mark.read(workdir.root / directory)
+        used = [(need, marks[need]) for need in step.needs if mark]
+        if contradicted.intersection(step.needs) or any(
+            mark and theirs and theirs.result != mark.inputs.get(need[-12:]) for need, theirs in used
+        ):
+            contradicted.add(directory)
+        elif (
+            mark
+            and not statuses[directory].mark
+            and not mark.damage(workdir.root / directory, workdir.digest)
+        ):
+            found[directory] = Status("done", mark=mark)
+    return found
+
+
 def status_of(
     workdir: Workdir,
     plan: Plan,

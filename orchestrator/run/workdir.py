@@ -11,7 +11,7 @@ from typing import Any
 
 from orchestrator import files
 from orchestrator.files import read_json, write_json, write_text
-from orchestrator.messages import UserError
+from orchestrator.messages import UserError, suggest
 from orchestrator.plan import script
 from orchestrator.plan.plan import Plan, Step
 from orchestrator.run.marks import stamp
@@ -55,6 +55,14 @@ class Workdir:
         if (plan := self.latest()) is None:
             raise UserError(f"{self.root} is no work directory: nothing has been run in it.")
         return plan
+
+    def turn_to(self, variant: str) -> Plan:
+        """Make a recorded variant the latest."""
+        if variant != self.plan().variant:
+            if variant not in (known := {path.stem: plan for path, plan in self.variants().items()}):
+                raise UserError(f"there is no variant '{variant}'. {suggest(variant, known)}")
+            self.record(known[variant], {})
+        return self.plan()
 
     def manifest(self, variant: str) -> Path:
         return self.root / "variants" / f"{variant}.json"

@@ -32,7 +32,7 @@ def shell_variables(
     """The environment variables for a step's commands. Its toolkits are linked into the folder `commands`."""
     shutil.rmtree(commands, ignore_errors=True)  # old links may lead to another machine's toolkits
     for environment in environments:
-        environment.link_commands(commands)
+        environment.link_commands(commands, bool(gpus))
     return {
         **{name: value for name, value in os.environ.items() if name != "SACREBLEU_SEED"},
         **dict.fromkeys(THREAD_VARIABLES, str(min(threads or machine.cores(), machine.cores()))),
@@ -59,6 +59,10 @@ class Attempt:
     @property
     def executor(self) -> str | None:
         return os.environ.get("ORCH_EXECUTOR")
+
+    @property
+    def given_gpus(self) -> int:
+        return self.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
 
     @property
     def log(self) -> Path:
@@ -138,6 +142,8 @@ class Attempt:
         trained = began_with.exists() or any(path.name in self.makes for path in old)
         if self.kind == "train" and trained and not resumes:
             shelve(Path(), self.dir.name, old)  # never deleted unasked, not even a stale or damaged one
+            with self.log.open("a") as file:
+                print(f"{NOTE}what was trained here before was stale or damaged, and is in attic/", file=file)
         else:
             for path in old:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
@@ -150,9 +156,8 @@ class Attempt:
 
     def execute(self, environments: list[Environment]) -> int:
         scratch = (self.dir / SCRATCH).absolute()
-        gpus = self.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
-        variables = shell_variables(environments, scratch / "bin", self.threads, gpus)
-        for environment in environments if gpus else ():
+        variables = shell_variables(environments, scratch / "bin", self.threads, self.given_gpus)
+        for environment in environments if self.given_gpus else ():
             environment.require_gpu()
         write_text(scratch / "commands.sh", f"{self.commands}\ncommands\n")
         command = ["bash", "-euo", "pipefail", str(scratch / "commands.sh")]
@@ -176,7 +181,8 @@ class Attempt:
             result=short_hash(*essence),
             inputs=inputs,
             outputs={name: path.stat().st_size for name, path in paths.items()},
-            versions={e.name: e.versions() for e in environments} | {"orch": [f"orch=={version('orch')}"]},
+            versions={e.name: e.versions(bool(self.given_gpus)) for e in environments}
+            | {"orch": [f"orch=={version('orch')}"]},
             host=socket.gethostname(),
             started=start,
             finished=time.time(),

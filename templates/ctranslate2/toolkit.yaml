@@ -1,6 +1,7 @@
 about: CTranslate2 4.9.5, a faster decoder for the models of Sockeye 3.
 install:
   - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5]
+requires: [ctranslate2==4.9.5]
 install_gpu:
   # The wheel loads cuBLAS 12, whichever CUDA the machine has, and does not ask for it.
   - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5, nvidia-cublas-cu12==12.8.4.1]
@@ -21,7 +22,7 @@ honours:
 failures:
   - pattern: libcublas\S* is not found or cannot be loaded
     advice: >-
-      CTranslate2 sees a GPU but has no cuBLAS 12. Run `orch toolkit install ctranslate2 --gpu --force`.
+      CTranslate2 sees a GPU but has no cuBLAS 12. Run `orch toolkit install ctranslate2 --gpu`.
       If the environment is your own, install nvidia-cublas-cu12 into it.
   - pattern: Requested int8 compute type|CUBLAS_STATUS_NOT_SUPPORTED
     advice: If this device cannot compute in int8, set precision to `model` in decoding and bulk_decoding.

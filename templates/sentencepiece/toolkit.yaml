@@ -2,3 +2,4 @@ about: Byte-pair encoding with SentencePiece 0.2.3, which needs no spaces betwee
 install:
   - [--no-deps, sentencepiece==0.2.3]
 by_word: true
+requires: [sentencepiece==0.2.3]

@@ -9,7 +9,7 @@ environment:
   # Otherwise glibc hands each batch's tensors back to the system, and faults them in again.
   MALLOC_TRIM_THRESHOLD_: "4000000000"
   MALLOC_MMAP_THRESHOLD_: "1000000000"
-sees_gpu: import sys, torch; sys.exit(not torch.cuda.is_available())
+sees_gpu: import torch; torch.ones(2, device="cuda").sum().item()
 honours:
   network.encoder_layers: any
   network.decoder_layers: any

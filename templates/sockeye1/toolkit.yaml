@@ -52,4 +52,4 @@ failures:
   - pattern: Model optimization diverged
     advice: The training diverged. Lower training.learning_rate or raise training.warmup (or those of finetuning).
   - pattern: 'libcu\w+\.so'
-    advice: The GPU build of MXNet 1.4 needs CUDA 10.0. Without it, run `orch toolkit install sockeye1 --cpu --force`.
+    advice: The GPU build of MXNet 1.4 needs CUDA 10.0. Without it, use --gpus none.

@@ -65,4 +65,4 @@ failures:
   - pattern: Model optimization diverged|Model diverged
     advice: The training diverged. Lower training.learning_rate or raise training.warmup (or those of finetuning).
   - pattern: 'libcu\w+\.so'
-    advice: The GPU build of TensorFlow 1.13 needs CUDA 10.0 and cuDNN 7. Without them, run `orch toolkit install t2t --cpu --force`.
+    advice: The GPU build of TensorFlow 1.13 needs CUDA 10.0 and cuDNN 7. Without them, use --gpus none.
