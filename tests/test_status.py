@@ -119,4 +119,4 @@ def test_a_script_reports_on_its_own_variant(lab):
     *steps, report = script.splitlines()
     lab.call("bash", input="\n".join(steps))
     lab.run()
-    assert "tok:char" in lab.call("bash", input=f"cd {lab.root}; {report}").stdout
+    assert "tok:char" in lab.call("bash", input=f"cd run; {report}").stdout

@@ -18,12 +18,10 @@ def bash(request: Request, gpus: str | None) -> str:
         blocks.append(f"{about}{script.function(step.body)}step {shlex.join(script.arguments_of(step))}\n")
     if not request.pending:
         blocks.pop()
-    return "\n".join(
-        [
-            *blocks,
-            f"# Write the results and the report, and print the tables.\n{script.report(request.plan.variant)}\n",
-        ]
+    blocks.append(
+        f"# Write the results and the report, and print the tables.\n{script.report(plan.variant)}\n"
     )
+    return "\n".join(blocks)
 
 
 def heading(request: Request) -> str:

@@ -126,7 +126,7 @@ class Environment:
             if (probe := subprocess.run(command, capture_output=True, text=True)).returncode:
                 raise UserError(
                     f"this step was given a GPU, but {self.name} cannot see one. Use --gpus none, or name a "
-                    f"build that fits the driver and the card: `orch toolkit install {self.name} --env DIR`.\n"
+                    f"build that fits the driver and card: `orch toolkit install {self.name} --env DIR`.\n"
                     + probe.stderr[-600:]
                 )
 
