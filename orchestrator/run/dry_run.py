@@ -18,10 +18,8 @@ def bash(request: Request, gpus: str | None) -> str:
         blocks.append(f"{about}{script.function(step.body)}step {shlex.join(script.arguments_of(step))}\n")
     if not request.pending:
         blocks.pop()
-    blocks.append(
-        f"# Write the results and the report, and print the tables.\n{script.report(plan.variant)}\n"
-    )
-    return "\n".join(blocks)
+    report = script.report(request.plan.variant)
+    return "\n".join([*blocks, f"# Write the results and the report, and print the tables.\n{report}\n"])
 
 
 def heading(request: Request) -> str:
