@@ -36,14 +36,15 @@ class Cost:
         return f"{times} {self.heap:6.0f} MB heap {self.mapped:6.0f} MB mapped"
 
 
-def memory(session: int) -> tuple[float, float]:
-    """The anonymous and the file-backed megabytes that a session's processes hold now."""
-    held = {"Anon": 0.0, "File": 0.0}
-    for process in Path("/proc").glob("[0-9]*"):
+def memory(root: int) -> tuple[float, float]:
+    """The anonymous and the file-backed megabytes that a process and its descendants hold now."""
+    held, processes = {"Anon": 0.0, "File": 0.0}, [Path(f"/proc/{root}")]
+    for process in processes:
         with suppress(OSError):  # it has just ended
-            if os.getsid(int(process.name)) == session:
-                for kind, size in re.findall(r"Rss(Anon|File):\s*(\d+)", (process / "status").read_text()):
-                    held[kind] += int(size) / 1024
+            for kind, size in re.findall(r"Rss(Anon|File):\s*(\d+)", (process / "status").read_text()):
+                held[kind] += int(size) / 1024
+            for listing in process.glob("task/*/children"):
+                processes += [Path("/proc", child) for child in listing.read_text().split()]
     return held["Anon"], held["File"]
 
 

@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Iterator
+from itertools import cycle, islice
 from pathlib import Path
 
 from measure import Comparison, measure
+from plumbing import sentences
 
 from orchestrator.recipe.load import load
 from orchestrator.recipe.settings import Network, Training
@@ -62,3 +64,23 @@ def demo(folder: Path) -> Iterator[Comparison]:
 def planning(folder: Path) -> Iterator[Comparison]:
     yield Comparison("Dry run of 139 trainings", "orch recipe dabre2019 --dry-run > script", BARE, folder)
     yield Comparison("orch --help", "orch --help > help", BARE, folder)
+
+
+def scale(data: Path, folder: Path, pairs: int) -> None:
+    """The data and preparation stages. Real sentences come round again and again, each with a number."""
+    sizes = {"x": pairs * 9 // 14, "y": pairs * 5 // 14, "mono": pairs // 7, "dev": 1000}
+    for language in ("de", "ru", "en"):
+        real = sentences(data, language)
+        for name in {"de": ["x", "dev"], "ru": ["y", "dev"], "en": sizes}[language]:
+            numbered = (f"{line} {name}{n % 100_003}\n" for n, line in enumerate(cycle(real)))
+            with (folder / f"{name}.{language}").open("w", encoding="utf-8") as file:
+                file.writelines(islice(numbered, sizes[name]))
+    (folder / "large.yaml").write_text(
+        f"extends: currey2019\nprofile: small\nlanguages: {{y: ru}}\n"
+        f"vars: {{subset_lines: {sizes['mono']}, mono_lines: {sizes['mono']}}}\n"
+        "data: {x_pivot: {de: x.de, en: x.en}, y_pivot: {ru: y.ru, en: y.en}, mono: mono.en,\n"
+        "       dev: {de: dev.de, ru: dev.ru, en: dev.en}}"
+    )
+    print(f"Data and preparation of {pairs:,} pairs")
+    for stage in ("data", "prepare"):
+        print(f"  {stage:8}{measure(f'orch recipe large.yaml --stage {stage} &> log', folder)}", flush=True)

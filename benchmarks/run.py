@@ -12,7 +12,7 @@ from measure import compare, measure
 
 import recipes
 
-ROWS = ["prepare", "mix", "sample", "small", "base", "train", "demo", "plan"]
+ROWS = ["prepare", "mix", "sample", "small", "base", "train", "demo", "plan", "medium", "large"]
 
 
 def trained_model(data: Path, workdir: Path) -> Path:
@@ -49,10 +49,12 @@ def main(data_dir: Path, workdir: Path, pairs: int, rows: tuple[str, ...]) -> No
         "train": lambda folder: toolkits.training(bench(folder), updates=300),
         "demo": recipes.demo,
         "plan": recipes.planning,
+        "medium": lambda folder: recipes.scale(data, folder, 290_000),
+        "large": lambda folder: recipes.scale(data, folder, 7_000_000),
     }
     for row in rows or ROWS:
         with TemporaryDirectory() as folder:
-            for comparison in runners[row](Path(folder)) or ():  # the toolkit rows print for themselves
+            for comparison in runners[row](Path(folder)) or ():  # some rows print for themselves
                 compare(comparison)
 
 

@@ -3,11 +3,15 @@
 import gzip
 import json
 import os
+import re
 import tarfile
 
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 from planning import flag, orch, plan_of
 
+from orchestrator.corpus.phrases import generate
 from orchestrator.messages import UserError
 
 GERMAN = [f"Am Morgen ging der Mann mit {n} Hunden durch die Stadt spazieren." for n in range(60)]
@@ -268,3 +272,59 @@ def test_a_swap_is_seen_when_only_one_language_is_known(tmp_path):
 def test_a_multi_parallel_corpus_has_one_split():
     with pytest.raises(UserError, match="split once"):
         plan_of("dabre2019", "demo", "data={dev: null, dev.id: {split: parallel, lines: 5}}")
+
+
+AWKWARD = st.sampled_from(
+    ["\r", "\x85", "\u2028", "\x0c", "\t", "\x00", "\ufeff", "@@ ", "<2de>", "</s>", " "]
+)
+ANY_TEXT = st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n"), max_size=6) | AWKWARD).map(
+    "".join
+)
+
+
+@pytest.mark.slow
+@settings(max_examples=3, phases=[Phase.generate])
+@given(st.lists(st.tuples(ANY_TEXT, ANY_TEXT), min_size=50, max_size=80))
+def test_any_text_keeps_its_alignment_through_data_and_preparation(tmp_path_factory, pairs):
+    folder = tmp_path_factory.mktemp("unicode")
+    for side, language in enumerate(("ja", "en")):
+        write(folder / language, [f"{n} x {pair[side]}" for n, pair in enumerate(pairs)])
+    (folder / "mine.yaml").write_text(
+        "extends: dabre2019\nprofile: demo\nlanguages: {targets: [ja], helpers: [de]}\n"
+        "text: {truecase: [parallel]}\n"
+        "data:\n  parallel: {ja: ja, en: en, check_language: false, filter: {max_ratio: null}}\n"
+        "  dev: &few {phrases: 20}\n  test: *few\n  helper_dev: *few\n  helper: {phrases: 50, seed: 2}"
+    )
+    run(folder, "--stage", "prepare", "--only", "config1")
+    segmented = list(folder.glob("w/steps/segment.parallel.*/text.txt"))
+    assert len(segmented) == 2
+    for path in segmented:
+        lines = (
+            path.read_bytes().decode().replace("@@ ", "").splitlines()
+        )  # which ends lines at U+2028 and the like
+        assert [re.match(r"\d+", line)[0] for line in lines] == [str(n) for n in range(len(pairs))]
+        assert not re.search("[<>]", "".join(lines))
+
+
+@pytest.mark.slow
+def test_a_new_triple_without_a_dev_set_trains_and_scores_from_a_short_file(tmp_path):
+    for seed, (name, size) in enumerate({"a": 600, "b": 600, "news": 300, "test": 40}.items()):
+        languages = ("no", "uk", "pt-BR")
+        for language, lines in zip(
+            languages, zip(*generate(size, seed, list(languages)), strict=True), strict=True
+        ):
+            write(tmp_path / f"{name}.{language}", lines)
+    (tmp_path / "mine.yaml").write_text("""extends: currey2019
+profile: demo
+languages: {x: no, y: uk, pivot: pt-BR}
+training: {max_updates: 500}
+data:
+  x_pivot: {no: a.no, pt-BR: a.pt-BR}
+  y_pivot: {uk: b.uk, pt-BR: b.pt-BR}
+  mono: news.pt-BR
+  test: {no: test.no, uk: test.uk}
+""")
+    run(tmp_path, "--only", "pivot-finetune", "--gpus", "none")
+    scores = json.loads((tmp_path / "w" / "results.json").read_text())["scores"]
+    assert {(score["source"], score["target"]) for score in scores} == {("no", "uk"), ("uk", "no")}
+    assert all(score["bleu"] > 50 for score in scores)
