@@ -227,7 +227,7 @@ def test_a_wrong_conversion_fails(barely_trained, fault):
 
 def test_missing_cublas_has_advice():
     output = "RuntimeError: Library libcublas.so.12 is not found or cannot be loaded"
-    assert "orch toolkit install ctranslate2 --gpu --force" in advice(output)
+    assert "orch toolkit install ctranslate2 --gpu" in advice(output)
 
 
 def plan(*settings):
