@@ -26,10 +26,11 @@ def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum:
     """Plan a download into the data directory, and return the path by which later steps read it."""
     address = urlsplit(url)
     written = [address.netloc.rpartition("@")[2], *(unquote(address.path).strip("/") or "index").split("/")]
-    *folders, name = safe = [UNSAFE.sub("_", part) or "_" for part in written]
+    host, *folders, name = safe = [UNSAFE.sub("_", part) or "_" for part in written]
     if path is None:
         # No two addresses may share a file.
-        place = data_dir.joinpath(*folders, short_hash(url) if address.query or safe != written else "", name)
+        host += f"-{short_hash(url)}" if address.query or safe != written else ""
+        place = data_dir.joinpath(host, *folders, name)
     elif found := matches(data_dir, path):
         place = found[0][1]
     else:
