@@ -104,9 +104,10 @@ class Bench:
         )
         print(f"  stock   {stock}", flush=True)
         for label, precision in (("float32", "model"), ("int8", "int8")):
+            files = {"source": f"{label}/source.1.txt", "target": f"{label}/target.txt"}
             command = self.ours(
                 self.render(
-                    "orch", "feed", folder=label, jobs=[(tag, "input.txt")], shard=None, settings=settings
+                    "orch", "feed", folder=label, jobs=[(tag, "input.txt")], shards=1, settings=settings
                 ),
                 self.render(
                     "ctranslate2",
@@ -114,11 +115,10 @@ class Bench:
                     model="converted/model",
                     network=network,
                     decoding=Decoding(precision=precision),
-                    source=f"{label}/source.txt",
-                    target=f"{label}/target.txt",
+                    **files,
                 ),
-                self.render("orch", "same-lines", folder=label),
-                f"orch corpus collect --job 0 {label} | {join} > {label}.txt",
+                self.render("orch", "same-lines", **files),
+                f"orch corpus collect --feed {label} --job 0 {files['target']} | {join} > {label}.txt",
             )
             ours = measure(command, self.folder, self.cores)
             equal = sum(map(str.__eq__, self.lines(f"{label}.txt"), self.lines("stock.txt"))) / len(lines)

@@ -68,7 +68,7 @@ def origin(plan, path):
     if step.kind == "collect":
         line = next(line for line in step.body.replace("\\\n", "").splitlines() if line.endswith(path))
         translate = needed(plan, step, "translate")[0]
-        jobs = re.findall(r"--job '<2(.+?)>' (\S+)", translate.body)
+        jobs = re.findall(r"--job '<2(.+?)>' (\S+)", needed(plan, step, "feed")[0].body)
         into, source = jobs[int(re.search(r"--job (\d+)", line)[1])]
         converted = needed(plan, translate, "convert")
         return f"{parent_of(plan, converted[0] if converted else translate)}:{into}({origin(plan, source)})"

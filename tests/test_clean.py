@@ -1,13 +1,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.cli import main
-from orchestrator.corpus import lines
+from orchestrator.corpus import lines, sides
 
 GOOD = ("Der Hund läuft über die Wiese.", "The dog runs across the meadow.")
 
@@ -115,3 +116,22 @@ def test_overlap():
     result = orch("overlap --output out --held-out test --train one --train two/en.txt")
     assert "2 of 4 held-out lines" in result.stderr
     assert report() == {"lines": 4, "overlap": 2, "sides": {"de": 1, "en": 2}}
+
+
+@given(
+    rows=st.lists(st.tuples(st.text("aé \t\r", max_size=40), st.booleans())),
+    block=st.integers(1, 50),
+    last=st.sampled_from(["", "no line feed"]),
+)
+def test_lines_are_found_and_copied_wherever_a_block_ends(tmp_path_factory, rows, block, last):
+    folder = tmp_path_factory.mktemp("blocks")
+    (folder / "in").write_bytes(("".join(f"{line}\n" for line, _ in rows) + last).encode())
+    rows = [*rows, (last, True)] if last else rows
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lines, "BLOCK", block)
+        [side] = sides.scan({"de": folder / "in"})
+        side.copy(np.array([chosen for _, chosen in rows], bool), folder)
+    assert list(side.empty) == [not line.strip() for line, _ in rows]
+    assert (folder / "de.txt").read_bytes().decode() == "".join(
+        f"{line}\n" for line, chosen in rows if chosen
+    )

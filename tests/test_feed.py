@@ -12,10 +12,12 @@ def feed(folder, jobs, length=6, shards=1):
     options = ["--max-length", length, "--tag-position", "both"]
     for n, (tag, lines) in enumerate(jobs):
         options += ["--job", tag, write(folder / f"job{n}", lines)]
-    folders = [folder / f"shard{k}" for k in range(shards)]
-    for k, output in enumerate(folders, 1):
-        corpus("feed", "--output", output, "--shard", f"{k}/{shards}", *options)
-    return folders
+    corpus("feed", "--output", folder, "--shards", shards, *options)
+    return [folder / f"source.{k + 1}.txt" for k in range(shards)]
+
+
+def collect(job, *targets):
+    return "collect", "--feed", targets[0].parent, "--job", job, *targets
 
 
 @given(
@@ -25,19 +27,18 @@ def feed(folder, jobs, length=6, shards=1):
     shards=st.integers(1, 3),
 )
 def test_every_line_comes_back_in_its_place(tmp_path_factory, jobs, shards):
-    folders = feed(tmp_path_factory.mktemp("feed"), jobs, shards=shards)
-    sent = [read(folder / "source.txt") for folder in folders]
+    sources = feed(tmp_path_factory.mktemp("feed"), jobs, shards=shards)
+    sent = list(map(read, sources))
+    targets = [source.with_suffix(".out") for source in sources]
     assert max(map(len, sent)) - min(map(len, sent)) <= 1
     assert len(set().union(*sent)) == sum(map(len, sent))
-    for folder, lines in zip(folders, sent, strict=True):
+    for target, lines in zip(targets, sent, strict=True):
         lengths = [len(line.split()) for line in lines]
         assert lengths == sorted(lengths, reverse=True)
         assert all(3 <= length <= 6 for length in lengths)
-        write(folder / "target.txt", [line.upper() if line.endswith("<up>") else line for line in lines])
+        write(target, [line.upper() if line.endswith("<up>") else line for line in lines])
     for n, (tag, lines) in enumerate(jobs):
-        assert corpus("collect", "--job", n, *folders) == [
-            line.upper() if tag == "<up>" else line for line in lines
-        ]
+        assert corpus(*collect(n, *targets)) == [line.upper() if tag == "<up>" else line for line in lines]
 
 
 @pytest.mark.parametrize(
@@ -57,30 +58,26 @@ def test_where_a_line_is_cut(parts):
 
 
 def test_control_tokens_go_without_gluing_words(tmp_path):
-    [folder] = feed(tmp_path, [("<2de>", ["a b c . d e"])])
-    write(folder / "target.txt", ["<2de> x@@ <unk> y@@", "z </s> <pad>"])
-    result = attempt("collect", "--job", 0, folder)
+    feed(tmp_path, [("<2de>", ["a b c . d e"])])
+    target = write(tmp_path / "target", ["<2de> x@@ <unk> y@@", "z </s> <pad>"])
+    result = attempt(*collect(0, target))
     assert result.stdout == "x y z\n"
     assert "1 had unknown tokens" in result.stderr
     assert "1 were too long" in result.stderr
 
 
 def test_unfinished_lines_are_left_empty(tmp_path):
-    [folder] = feed(tmp_path, [("<2de>", ["a b c . d e f", "g h", "", "i"])])
-    write(folder / "target.txt", ["x", "", "1 2 3 4 5 6", "1 2 3 4 5"])
-    assert corpus("collect", "--job", 0, folder) == ["x", "1 2 3 4 5 6", "", "1 2 3 4 5"]
-    result = attempt("collect", "--job", 0, "--drop-unfinished", folder)
+    feed(tmp_path, [("<2de>", ["a b c . d e f", "g h", "", "i"])])
+    target = write(tmp_path / "target", ["x", "", "1 2 3 4 5 6", "1 2 3 4 5"])
+    assert corpus(*collect(0, target)) == ["x", "1 2 3 4 5 6", "", "1 2 3 4 5"]
+    result = attempt(*collect(0, target), "--drop-unfinished")
     assert result.stdout == "\n\n\n1 2 3 4 5\n"
     assert "2 came back empty or unfinished" in result.stderr
 
 
 def test_collect_refuses_what_would_misalign(tmp_path):
-    first, second = feed(tmp_path, [("<2de>", ["a", "b"])], shards=2)
-    _, foreign = feed(first, [("<2fr>", ["a", "b"])], shards=2)
-    write(first / "target.txt", ["x"])
-    write(second / "target.txt", ["y", "z"])
-    assert "target.txt has 2" in refusal("collect", "--job", 0, first, second)
-    assert "shard 2/2, not 1/2" in refusal("collect", "--job", 0, second, first)
-    assert "shard 1/2, not 1/1" in refusal("collect", "--job", 0, first)
-    assert "other jobs" in refusal("collect", "--job", 0, first, foreign)
-    assert "no job 1" in refusal("collect", "--job", 1, first, second)
+    feed(tmp_path, [("<2de>", ["a", "b"])], shards=2)
+    first, second = write(tmp_path / "first", ["x"]), write(tmp_path / "second", ["y", "z"])
+    assert "second has 2" in refusal(*collect(0, first, second))
+    assert "has 2 shards" in refusal(*collect(0, first))
+    assert "no job 1" in refusal(*collect(1, first, first))

@@ -55,7 +55,7 @@ def test_a_running_step_and_what_it_reads_stay(lab):
     lab.orch("gc", "--drop", busy, "--yes")
     lab.orch("gc", "--yes")
     assert (lab.root / status["base"]["dir"] / "model" / "weights").exists()
-    assert (lab.root / status["translate.back.1"]["dir"] / "text").exists()
+    assert (lab.root / status["translate.back.1"]["dir"] / "target.txt").exists()
     orch.terminate()
     orch.wait()
 

@@ -81,8 +81,8 @@ def test_any_text_keeps_its_alignment_to_the_model_and_back(tmp_path_factory, li
     assert mixed == {number: f"<2de> {line} <2de>" for number, line in enumerate(segmented) if line}
 
     corpus("feed", *model, "--job", "<2de>", folder / "stock")
-    write(folder / "target.txt", read(folder / "source.txt"))
-    words = [line.replace("@@ ", "") for line in corpus("collect", "--job", 0, folder)]
+    collected = corpus("collect", "--feed", folder, "--job", 0, folder / "source.1.txt")
+    words = [line.replace("@@ ", "") for line in collected]
     assert words == cased
     assert [unescape(line).lower().split() for line in words] == [
         unescape(t).lower().split() for t in read(tokens)

@@ -290,14 +290,14 @@ def test_a_model_without_its_weights_does_not_decode(run):
 
 def test_nothing_to_translate_gives_an_empty_file(run):
     (run.folder / "run/empty.txt").touch()
-    status, log = run.redo("translate.parent*", {r"steps/segment\.\S+": "empty.txt"})
+    status, log = run.redo("translate.parent*", {r"steps/feed\.\S+": "empty.txt"})
     assert status == 0, log
-    assert (run.folder / "run/redo/text/target.txt").read_text() == ""
+    assert (run.folder / "run/redo/target.txt").read_text() == ""
 
 
 def test_outputs_may_be_as_long_as_max_length(run):
     """An untrained model goes on for as long as it is allowed to."""
-    lines = (run.step("translate.untrained*") / "text/target.txt").read_text().splitlines()
+    lines = (run.step("translate.untrained*") / "target.txt").read_text().splitlines()
     assert 78 <= max(len(line.split()) for line in lines) <= 82
 
 

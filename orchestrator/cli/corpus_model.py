@@ -1,6 +1,5 @@
 """`orch corpus` commands between tokens and a model."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -101,42 +100,32 @@ def mix(
     mix(tagged, output, max_length, Sampling(temperature, cap), seed, shuffle)
 
 
-def _shard(ctx: click.Context, param: click.Parameter, value: str) -> tuple[int, int]:
-    match = re.fullmatch(r"(\d+)/(\d+)", value)
-    if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise click.BadParameter(f"'{value}' is not K/N with K from 1 to N.")
-    return int(match[1]) - 1, int(match[2])
-
-
 @click.command()
 @click.option("--output", type=FOLDER, required=True)
 @length_option
 @position_option
-@click.option("--shard", default="1/1", callback=_shard, metavar="K/N", help="Take the K-th of N shares.")
+@click.option("--shards", type=POSITIVE, default=1, help="Deal the lines out to this many files.")
 @click.option("--job", "jobs", type=(str, FILE), multiple=True, required=True, metavar="TAG FILE")
 def feed(
-    output: Path,
-    max_length: int,
-    tag_position: str,
-    shard: tuple[int, int],
-    jobs: tuple[tuple[str, Path], ...],
+    output: Path, max_length: int, tag_position: str, shards: int, jobs: tuple[tuple[str, Path], ...]
 ) -> None:
-    """Write a decoder's input, source.txt: split, tagged, sorted, without repeats."""
+    """Write a decoder's input, source.1.txt and on: split, tagged, sorted, without repeats."""
     from orchestrator.corpus.feed import Job, feed
     from orchestrator.corpus.tags import Tags
 
-    feed([Job(Tags.parse(tags, tag_position), path) for tags, path in jobs], output, max_length, *shard)
+    feed([Job(Tags.parse(tags, tag_position), path) for tags, path in jobs], output, max_length, shards)
 
 
 @click.command()
+@click.option("--feed", "folder", type=FOLDER, required=True, help="What feed wrote.")
 @click.option("--job", type=click.IntRange(min=0), required=True, help="Which of feed's jobs, from 0.")
 @click.option("--drop-unfinished", is_flag=True, help="Leave a line empty if the decoder hit its limit.")
-@click.argument("folders", type=FOLDER, nargs=-1, required=True)
-def collect(job: int, drop_unfinished: bool, folders: tuple[Path, ...]) -> None:
-    """Print one job's translations from the target.txt of every shard."""
+@click.argument("targets", type=FILE, nargs=-1, required=True)
+def collect(folder: Path, job: int, drop_unfinished: bool, targets: tuple[Path, ...]) -> None:
+    """Print one job's translations, from the decoder's output for each shard."""
     from orchestrator.corpus.feed import collect
 
-    collect(folders, job, drop_unfinished)
+    collect(folder, targets, job, drop_unfinished)
 
 
 COMMANDS: list[click.Command] = [count_words, vocabulary, segment, mix, feed, collect]

@@ -14,6 +14,7 @@ from orchestrator.corpus.sides import (
     Mask,
     Prints,
     Side,
+    copy,
     either,
     fingerprints,
     known,
@@ -59,8 +60,7 @@ def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | 
         summary += "; dropped " + ", ".join(f"{count:,} {reason}" for reason, count in dropped.items())
     if not kept:
         raise UserError(f"Nothing is left of the corpus: {summary}.")
-    for side in sides:
-        side.copy(keep, output)
+    copy(sides, keep, output)
     files.write_json(output / "report.json", {"read": total, "kept": kept, "dropped": dropped})
     if wanted is not None and wanted > usable:
         summary += f"; that is fewer than the {wanted:,} asked for, so the corpus is used whole"

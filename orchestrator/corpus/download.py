@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 import pooch
-from filelock import FileLock
 
+from orchestrator.locks import locked
 from orchestrator.messages import UserError, progress
 
 INTERVAL = 3  # seconds between progress lines
@@ -41,7 +41,7 @@ def _fetch(url: str, target: Path, checksum: str | None) -> None:
     """The draft has a fixed name, so the next attempt replaces what a killed one left."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.part")
-    with FileLock(target.with_name(f".{target.name}.lock")):
+    with locked(target.with_name(f".{target.name}.lock")):
         if target.exists():  # another run fetched it meanwhile
             if mismatch := _mismatch(target, checksum):
                 raise ValueError(f"the file {mismatch}")

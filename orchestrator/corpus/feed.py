@@ -35,8 +35,8 @@ class Job:
     path: Path
 
 
-def feed(jobs: Sequence[Job], output: Path, max_length: int, shard: int, shards: int) -> None:
-    """Write source.txt for one shard (from 0), and beside it what `collect` needs."""
+def feed(jobs: Sequence[Job], output: Path, max_length: int, shards: int) -> None:
+    """Write each shard's source, and beside them what `collect` needs."""
     output.mkdir(parents=True, exist_ok=True)
     digests = bytearray()
     counts = []  # for each job, the number of parts of each line
@@ -51,12 +51,17 @@ def feed(jobs: Sequence[Job], output: Path, max_length: int, shard: int, shards:
                     counts[-1] += block_counts
         parts = MappedFile.open(spool)
         distinct, ranks = _rank(digests, parts.pieces)
-        mapped.write(output / "source.txt", [Framed(parts)], distinct[shard::shards])
+        for shard in range(shards):
+            mapped.write(_source(output, shard), [Framed(parts)], distinct[shard::shards])
 
     np.save(output / "ranks.npy", ranks)
     np.save(output / "counts.npy", np.frombuffer(b"".join(counts), np.uint32))
-    work = {"lines": list(map(len, counts)), "max_length": max_length, "digest": blake2b(digests).hexdigest()}
-    files.write_json(output / "feed.json", {"shard": [shard + 1, shards], "work": work})
+    work = {"lines": list(map(len, counts)), "max_length": max_length, "shards": shards}
+    files.write_json(output / "feed.json", work)
+
+
+def _source(folder: Path, shard: int) -> Path:
+    return folder / f"source.{shard + 1}.txt"
 
 
 def _parts(job: Job, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int]"]]:
@@ -99,15 +104,17 @@ def _first_occurrences(keys: NDArray[np.bytes_]) -> Numbers:
     return firsts
 
 
-def collect(folders: Sequence[Path], job: int, drop_unfinished: bool) -> None:
-    """Print the translation of each line of one job (from 0)."""
-    work = files.read_json(folders[0] / "feed.json")["work"]
+def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bool) -> None:
+    """Print the translation of each line of one job (from 0), given the decoder's output for each shard."""
+    work = files.read_json(folder / "feed.json")
     if job >= len(work["lines"]):
-        raise UserError(f"There is no job {job} in {folders[0]}: they go from 0 to {len(work['lines']) - 1}.")
-    targets = [_target(folder, [k, len(folders)], work) for k, folder in enumerate(folders, 1)]
-    all_counts, first = np.load(folders[0] / "counts.npy"), sum(work["lines"][:job])
+        raise UserError(f"There is no job {job} in {folder}: they go from 0 to {len(work['lines']) - 1}.")
+    if len(outputs) != work["shards"]:
+        raise UserError(f"{folder} has {work['shards']} shards. Name the translation of each, in order.")
+    targets = [_target(_source(folder, shard), output) for shard, output in enumerate(outputs)]
+    all_counts, first = np.load(folder / "counts.npy"), sum(work["lines"][:job])
     counts = all_counts[first : first + work["lines"][job]]
-    ranks = iter(np.load(folders[0] / "ranks.npy")[all_counts[:first].sum() :].data)
+    ranks = iter(np.load(folder / "ranks.npy")[all_counts[:first].sum() :].data)
 
     tally: Counter[str] = Counter()
     for count in counts.data:
@@ -126,19 +133,10 @@ def collect(folders: Sequence[Path], job: int, drop_unfinished: bool) -> None:
         note(f"of {len(counts):,} lines, " + "; ".join(f"{n:,} {what}" for what, n in sorted(tally.items())))
 
 
-def _target(folder: Path, shard: list[int], work: object) -> MappedFile:
-    """A decoder's output, once it is sure to be the whole of the expected shard."""
-    found = files.read_json(folder / "feed.json")
-    if found["shard"] != shard:
-        raise UserError(
-            "{} holds shard {}/{}, not {}/{}. ".format(folder, *found["shard"], *shard)
-            + "Name the folders of all shards, in order."
-        )
-    if found["work"] != work:
-        raise UserError(f"{folder} was fed other jobs than the first shard.")
-    target = MappedFile.open(folder / "target.txt")
-    if len(target) != lines.count(folder / "source.txt"):
-        raise lines.unequal([folder / "source.txt", folder / "target.txt"])
+def _target(source: Path, output: Path) -> MappedFile:
+    target = MappedFile.open(output)
+    if len(target) != lines.count(source):
+        raise lines.unequal([source, output])
     return target
 
 

@@ -51,6 +51,7 @@ def choose(total: int, wanted: int, seed: int) -> "NDArray[np.bool_]":
     """A mask that picks `wanted` of `total` lines at random, or all if there are no more."""
     import numpy as np
 
-    mask = np.arange(total) < wanted
+    mask = np.zeros(total, bool)
+    mask[: max(wanted, 0)] = True
     np.random.default_rng(seed).shuffle(mask)
     return mask

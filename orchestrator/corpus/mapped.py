@@ -90,6 +90,13 @@ def _gather(sources: Sequence[Framed], firsts: Numbers, numbers: Numbers) -> Byt
     return output
 
 
+def join(text: bytes, starts: Numbers, lengths: Numbers) -> Bytes:
+    """Spans of a text, one after the other."""
+    output = np.empty(lengths.sum(), np.uint8)
+    _copy(np.frombuffer(text, np.uint8), starts, lengths, output, np.cumsum(lengths) - lengths)
+    return output
+
+
 def _copy(text: Bytes, starts: Numbers, lengths: Numbers, output: Bytes, places: Numbers) -> None:
     """Copy spans of bytes. numpy copies items of one width, so each span goes as two that overlap."""
     for power in range(int(lengths.max(initial=0)).bit_length()):

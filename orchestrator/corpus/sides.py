@@ -1,6 +1,7 @@
 """One side of a corpus as arrays, so that millions of rows can be judged and copied without a loop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from hashlib import blake2b
@@ -9,13 +10,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.corpus import lines
+from orchestrator import machine
+from orchestrator.corpus import filters, lines, mapped
 from orchestrator.messages import UserError
 
 Mask = NDArray[np.bool_]
 Prints = NDArray[np.uint64]
 
-ROWS = 4096  # copied at a time
 LF, SPACE = ord("\n"), ord(" ")
 
 
@@ -29,16 +30,13 @@ class Side:
     @staticmethod
     def scan(language: str, path: Path) -> "Side":
         sizes, empty = bytearray(), bytearray()  # these grow in place, where joining arrays would copy
-        with path.open("rb") as file:
-            while block := file.read(lines.BLOCK) + file.readline():
-                data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
-                ends = np.flatnonzero(data == LF) + 1
-                size = np.diff(ends, prepend=0)
-                blank = data[ends - size] <= SPACE
-                for i in np.flatnonzero(blank):
-                    blank[i] = not block[ends[i] - size[i] : ends[i]].strip()
-                sizes += size.astype(np.uint32).tobytes()
-                empty += blank.tobytes()
+        for data, ends in _stretches(path):
+            starts = np.concatenate([[0], ends[:-1]])
+            blank = data[starts] <= SPACE
+            for i in blank.nonzero()[0]:
+                blank[i] = not data[starts[i] : ends[i]].tobytes().strip()
+            sizes += (ends - starts).astype(np.uint32).data
+            empty += blank.data
         return Side(language, path, np.frombuffer(sizes, np.uint32), np.frombuffer(empty, bool))
 
     def copy(self, keep: Mask, folder: Path) -> None:
@@ -47,20 +45,43 @@ class Side:
         target = folder / f"{self.language}.txt"
         if target.exists() and target.samefile(self.path):
             raise UserError(f"{target} is both read and written. Choose another --output.")
+        rows = 1 + 2 * lines.BLOCK * len(keep) // (1 + self.path.stat().st_size)  # about two blocks at a time
         with self.path.open("rb") as file, target.open("wb") as output:
-            for start in range(0, len(keep), ROWS):
-                offsets = np.insert(self.sizes[start : start + ROWS].cumsum(dtype=np.int64), 0, 0)
-                block = file.read(offsets[-1]).ljust(offsets[-1], b"\n")
-                # Where each run of chosen lines begins and ends.
-                edges = offsets[np.diff(keep[start : start + ROWS], prepend=False, append=False)].tolist()
-                output.write(b"".join([block[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]))
+            for start in range(0, len(keep), rows):
+                sizes, chosen = self.sizes[start : start + rows], keep[start : start + rows]
+                ends = sizes.cumsum(dtype=np.int64)
+                block = file.read(ends[-1]).ljust(ends[-1], b"\n")
+                output.write(mapped.join(block, (ends - sizes)[chosen], sizes[chosen].astype(np.int64)).data)
+
+
+def _stretches(path: Path) -> Iterator[tuple[mapped.Bytes, mapped.Numbers]]:
+    """Some whole lines at a time, in a buffer that is used again, and where each of them ends."""
+    buffer, filled = np.empty(lines.BLOCK, np.uint8), 0
+    with path.open("rb") as file:
+        while count := file.readinto(buffer[filled:].data):
+            filled += count
+            if len(ends := (buffer[:filled] == LF).nonzero()[0] + 1):
+                yield buffer, ends
+                filled -= ends[-1]
+                buffer[:filled] = buffer[ends[-1] : ends[-1] + filled]
+            elif filled == len(buffer):
+                buffer = np.resize(buffer, 2 * filled)
+    if filled:
+        yield np.append(buffer[:filled], np.uint8(LF)), np.array([filled + 1])
 
 
 def scan(paths: dict[str, Path]) -> list[Side]:
-    sides = [Side.scan(language, path) for language, path in paths.items()]
+    with ThreadPoolExecutor(machine.cores()) as pool:
+        sides = list(pool.map(Side.scan, paths, paths.values()))
     if len({len(side.sizes) for side in sides}) > 1:
         raise lines.unequal(list(paths.values()))
     return sides
+
+
+def copy(sides: Sequence[Side], keep: Mask, folder: Path) -> None:
+    """Write the chosen rows to a folder."""
+    with ThreadPoolExecutor(machine.cores()) as pool:
+        list(pool.map(lambda side: side.copy(keep, folder), sides))
 
 
 def either(masks: Iterable[Mask]) -> Mask:
@@ -77,8 +98,12 @@ def sample(among: Mask, wanted: int, seed: int) -> Mask:
 
 def fingerprints(path: Path) -> Prints:
     """Eight bytes for each line, the same for lines that differ only in case and spaces, even zero-width."""
-    folded = ("".join(line.replace("\u200b", "").casefold().split()).encode() for line in lines.read(path))
-    return np.fromiter((blake2b(line, digest_size=8).digest() for line in folded), "S8").view(np.uint64)
+
+    def digests(block: filters.Block) -> bytes:
+        folded = ("".join(line.replace("\u200b", "").casefold().split()) for line in block.lines())
+        return b"".join(blake2b(line.encode(), digest_size=8).digest() for line in folded)
+
+    return np.frombuffer(b"".join(filters.parallel(digests, filters.file_blocks([path]))), np.uint64)
 
 
 def texts(path: Path) -> list[Path]:

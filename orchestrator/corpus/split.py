@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator import files
-from orchestrator.corpus.sides import either, sample, scan
+from orchestrator.corpus.sides import copy, either, sample, scan
 from orchestrator.messages import UserError, note
 
 REST = "rest"
@@ -42,7 +42,6 @@ def split(
             note(f"{name} gets {size:,} lines, not {number:,}: at most a tenth of the corpus's {total:,}")
     sets[REST] = rest
     for name, chosen in sets.items():
-        for side in sides:
-            side.copy(chosen, output / name)
+        copy(sides, chosen, output / name)
     sizes = {name: int(chosen.sum()) for name, chosen in sets.items()}
     files.write_json(output / "report.json", {"read": total, "sets": sizes})

@@ -20,7 +20,7 @@ from orchestrator.languages import find_label
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import EXPORT_SCRATCH
 from orchestrator.run.environments import Environment
-from orchestrator.run.wrapper import shell_variables
+from orchestrator.run.shell import shell_variables
 
 # The model is loaded anew for each block, so a block is large unless the input is slow to come.
 BLOCK = 1 << 19  # bytes

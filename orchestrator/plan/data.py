@@ -117,6 +117,7 @@ class Data:
             stage="data",
             about=f"Filter {item.name}, and remove what is in a dev or test set",
             makes=[*(f"{side}.txt" for side in item.sides), "report.json"],
+            threads=0,
         )
 
     def check_language(self, item: Input) -> None:

@@ -96,41 +96,45 @@ class Decoders:
         """Translate all jobs with one loading of the model for each shard, and return a side for each."""
         decoder = self.choose("bulk_decoder" if bulk else "test_decoder", network, decoding)
         model = network.dir if decoder is self.trainer else self.converted(network, decoder)
-        command = self.command(
-            decoder, f"{model}/model", decoding, f"{OUT}/text/source.txt", f"{OUT}/text/target.txt"
-        )
-        sources = [(tag(job.into), self.text.segmented(job.side, network.source)) for job in jobs]
         what = ", ".join(f"{job.side.name} into {job.into}" for job in jobs)
         count = self.settings.shards if bulk else 1
-        shards = []
+        sources = [(tag(job.into), self.text.segmented(job.side, network.source)) for job in jobs]
+        feed = self.graph.add(
+            f"feed.{name}",
+            self.graph.render(
+                "feed", folder=f"{OUT}/text", jobs=sources, shards=count, settings=self.settings
+            ),
+            kind="feed",
+            stage=stage,
+            about=f"Tag and sort {what} for the decoder, without repeats",
+            makes=["text"],
+            threads=0,
+        )
+        targets = []
         for shard in range(1, count + 1):
-            feed = self.graph.render(
-                "feed",
-                folder=f"{OUT}/text",
-                jobs=sources,
-                shard=f"{shard}/{count}" if count > 1 else None,
-                settings=self.settings,
-            )
+            source, target = f"{feed}/text/source.{shard}.txt", f"{OUT}/target.txt"
+            command = self.command(decoder, f"{model}/model", decoding, source, target)
             directory = self.graph.add(
                 f"translate.{name}" + (f".{shard}" if count > 1 else ""),
-                f"{feed}\n{command}\n{self.graph.render('same-lines', folder=f'{OUT}/text')}",
+                f"{command}\n{self.graph.render('same-lines', source=source, target=target)}",
                 kind="translate",
                 stage=stage,
                 about=f"Translate {what} with {network.name}"
                 + (f" ({shard} of {count})" if count > 1 else ""),
-                makes=["text"],
+                makes=["target.txt"],
                 toolkits=[decoder],
                 threads=network.model.training.threads,
                 gpus=1,
                 cost=15 if bulk else 5,
             )
-            shards.append(f"{directory}/text")
+            targets.append(f"{directory}/target.txt")
         files = [f"{n}.{job.into}.txt" for n, job in enumerate(jobs)]
         directory = self.graph.add(
             f"collect.{name}",
             self.graph.render(
                 "collect",
-                shards=shards,
+                feed=f"{feed}/text",
+                targets=targets,
                 files=files,
                 bulk=bulk,
                 desegment=self.text.desegment(network.target),

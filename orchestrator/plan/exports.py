@@ -71,19 +71,19 @@ class Exports:
     def translate(self, decoder: Toolkit) -> str:
         if (name := f"translate.{decoder.name}") not in self.scripts:
             folder, segmented = f"{OUT}/text", f"{WORK}/segmented.txt"
+            source, target = f"{folder}/source.1.txt", f"{folder}/target.txt"
             jobs = [(Shell(f'"{tag("$1")}"'), segmented)]
             self.render(
                 name,
                 "export-translate",
                 segment=self.text.segment(SOURCE),
                 segmented=segmented,
-                feed=self.graph.render("feed", folder=folder, jobs=jobs, shard=None, settings=self.settings),
-                decode=self.decoders.command(
-                    decoder, "model", self.settings.decoding, f"{folder}/source.txt", f"{folder}/target.txt"
-                ),
+                feed=self.graph.render("feed", folder=folder, jobs=jobs, shards=1, settings=self.settings),
+                decode=self.decoders.command(decoder, "model", self.settings.decoding, source, target),
                 collect=self.graph.render(
                     "collect",
-                    shards=[folder],
+                    feed=folder,
+                    targets=[target],
                     files=["tokens.txt"],
                     bulk=False,
                     desegment=self.text.desegment(TARGET),

@@ -55,6 +55,7 @@ class Models:
             stage=corpus.stage,
             about=f"Select {corpus.name} from {corpus.of}",
             makes=[*(f"{side.language}.txt" for side in sides), "report.json"],
+            threads=0,
         )
         name = corpus.name + self.suffix
         return [

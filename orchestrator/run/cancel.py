@@ -6,11 +6,11 @@ import signal
 import socket
 import time
 
+from orchestrator.locks import LOCK, is_locked, locked
 from orchestrator.messages import note
 from orchestrator.run import slurm
 from orchestrator.run.failures import Failure
 from orchestrator.run.local import EXECUTORS, stop
-from orchestrator.run.locks import LOCK, is_locked, locked
 from orchestrator.run.workdir import Workdir
 
 PATIENCE = 120  # seconds for Slurm to end the jobs, which must be gone before they can be submitted again

@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+from orchestrator.locks import LOCK, locked
 from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Step, waits
 from orchestrator.results.publish import publish
@@ -12,7 +13,6 @@ from orchestrator.run import launch, slurm
 from orchestrator.run.display import Display
 from orchestrator.run.failures import Failure
 from orchestrator.run.jobs import Jobs
-from orchestrator.run.locks import LOCK, locked
 from orchestrator.run.request import Request
 from orchestrator.run.site import Site
 from orchestrator.run.status import Status, survey

@@ -106,11 +106,11 @@ class Display:
             updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
             return trained(directory, int(updates[-1]) if updates else 0)
         if step.kind == "translate":
+            *_, source, target = step.body.split()  # it ends in comparing their lengths
             try:
-                target, source = (self.lines(directory / "text" / n) for n in ("target.txt", "source.txt"))
+                return f"{self.lines(self.root / target):,} of {self.lines(self.root / source):,} lines"
             except FileNotFoundError:
                 return ""
-            return f"{target:,} of {source:,} lines"
         last = tail(directory / "log", 1)
         return last.removeprefix(PROGRESS) if last.startswith(PROGRESS) else ""
 

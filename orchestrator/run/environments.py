@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from orchestrator import machine
 from orchestrator.files import read_json, short_hash, write_json, write_text
+from orchestrator.locks import locked
 from orchestrator.messages import UserError
-from orchestrator.run.locks import locked
 
 if TYPE_CHECKING:
     from orchestrator.plan.toolkits import Toolkit

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
+from orchestrator.locks import LOCK, acquire, is_locked
 from orchestrator.messages import UserError, note, suggest
 from orchestrator.plan.plan import needs_of
 from orchestrator.run import slurm
-from orchestrator.run.locks import LOCK, acquire, is_locked
 from orchestrator.run.overview import aligned
 from orchestrator.run.workdir import ATTIC, Workdir
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TextIO
 
 from orchestrator.files import short_hash
+from orchestrator.locks import acquire
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import Step
-from orchestrator.run.locks import acquire
 
 Lease = dict[str, TextIO]  # devices, each with the open file that locks it
 

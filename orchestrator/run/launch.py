@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from orchestrator import machine
+from orchestrator.locks import LOCK, is_locked
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import Step
 from orchestrator.results.publish import publish
 from orchestrator.run.failures import FULL_DISK, Failure
 from orchestrator.run.gpus import check_enough
-from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.request import Request
 from orchestrator.run.status import survey
 

@@ -15,11 +15,11 @@ from pathlib import Path
 
 from orchestrator import machine
 from orchestrator.files import tail
+from orchestrator.locks import LOCK, is_locked, locked
 from orchestrator.plan.plan import Plan, Step, waits
 from orchestrator.run.display import Display
 from orchestrator.run.failures import Failure
 from orchestrator.run.gpus import Lease, Pool, release
-from orchestrator.run.locks import LOCK, is_locked, locked
 from orchestrator.run.status import Status, status_of
 from orchestrator.run.workdir import Workdir
 from orchestrator.run.wrapper import BUSY

@@ -36,6 +36,9 @@ class Mark:
         flush(path)
 
     def damage(self, directory: Path, digest: Callable[[Path], str] = digest) -> str | None:
+        return self.lost_output(directory) or self.changed_link(directory, digest)
+
+    def lost_output(self, directory: Path) -> str | None:
         for name, size in self.outputs.items():
             try:
                 found = (directory / name).stat().st_size
@@ -43,8 +46,11 @@ class Mark:
                 return f"its output {name} is missing"
             if found != size and name not in self.linked:
                 return f"its output {name} has {found:,} bytes, not {size:,}"
+        return None
+
+    def changed_link(self, directory: Path, digest: Callable[[Path], str]) -> str | None:
         for name, (was, content) in self.linked.items():
-            if stamp(path := directory / name) != was and digest(path) != content:
+            if (path := directory / name).exists() and stamp(path) != was and digest(path) != content:
                 return f"{path.resolve()} has changed"
         return None
 

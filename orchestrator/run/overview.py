@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from orchestrator.locks import LOCK, is_locked
 from orchestrator.messages import UserError
 from orchestrator.run import slurm
-from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.status import survey
 from orchestrator.run.workdir import Workdir
 

@@ -5,14 +5,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.locks import LOCK, is_locked
 from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
 from orchestrator.run.failures import Failure
-from orchestrator.run.locks import LOCK, is_locked
 from orchestrator.run.marks import DONE, Mark
 from orchestrator.run.slurm import Job
 from orchestrator.run.workdir import Workdir
-
-UNSURE = "must be made again, and may come out otherwise"
 
 
 @dataclass(frozen=True)
@@ -20,11 +18,8 @@ class Status:
     state: str  # pending, queued, running, done, failed or blocked
     why: str | None = None
     mark: Mark | None = None  # of a step that is done
-
-    @property
-    def sure(self) -> bool:
-        """False for a finished step that stays as it is if what it needs comes out as before."""
-        return not (self.why or "").endswith(UNSURE)
+    sure: bool = True  # False for a finished step that stays as it is if what it needs comes out as before
+    changed: bool = False  # what the step was made from is not as it was, so it will come out otherwise
 
 
 def survey(workdir: Workdir, plan: Plan, queue: Mapping[str, Job] | None = None) -> dict[str, Status]:
@@ -71,14 +66,15 @@ def status_of(
 ) -> Status:
     """A step's status, given that of all it needs."""
     directory = workdir.root / step.dir
-    mark, why = Mark.read(directory), None
-    if mark:
-        why = (
-            changed_file(workdir, step)
-            or mark.damage(directory, workdir.digest)
-            or stale(plan, step, mark, found)
-        )
-        if why is None:
+    own = Status("pending")
+    if mark := Mark.read(directory):
+        if why := changed_file(workdir, step) or mark.changed_link(directory, workdir.digest):
+            own = Status("pending", why, changed=True)
+        elif why := mark.lost_output(directory):
+            own = Status("pending", why)
+        elif outdated := stale(plan, step, mark, found):
+            own = outdated
+        else:
             return Status("done", mark=mark)
     if is_locked(directory / LOCK) or (job and job.begun):
         return Status("running")
@@ -90,7 +86,7 @@ def status_of(
         return Status("queued", f"Slurm job {job.id}" + ("" if job.reason == "None" else f": {job.reason}"))
     if failure := Failure.read(directory):
         return Status("failed", str(failure))
-    return Status("pending", why)
+    return own
 
 
 def changed_file(workdir: Workdir, step: Step) -> str | None:
@@ -100,20 +96,19 @@ def changed_file(workdir: Workdir, step: Step) -> str | None:
     return None
 
 
-def stale(plan: Plan, step: Step, mark: Mark, found: dict[str, Status]) -> str | None:
-    """A sure cause comes before a possible one."""
+def stale(plan: Plan, step: Step, mark: Mark, found: dict[str, Status]) -> Status | None:
+    """What the steps before a finished one mean for it. A sure cause comes before a possible one."""
     possible = None
     for need in step.needs:
         status, name = found[need], plan.steps[need].name
         if status.mark:
             if status.mark.result != mark.inputs.get(need[-12:]):
-                return f"{name} was made again, and came out otherwise"
-        elif status.state != "pending" or not status.why or status.why.startswith("its "):
-            possible = possible or f"{name} {UNSURE}"
-        elif status.sure:
-            return status.why
-        else:
-            possible = possible or status.why
+                return Status("pending", f"{name} was made again, and came out otherwise", changed=True)
+        elif status.changed:
+            return status
+        elif not possible:
+            doubt = Status("pending", f"{name} must be made again, and may come out otherwise", sure=False)
+            possible = doubt if status.sure else status
     return possible
 
 

@@ -10,38 +10,19 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from orchestrator import machine
 from orchestrator.files import short_hash, tail, write_text
+from orchestrator.locks import LOCK, acquire
 from orchestrator.messages import NOTE, UserError
 from orchestrator.plan import script
 from orchestrator.plan.plan import SCRATCH, needs_of
 from orchestrator.run.environments import Environment
 from orchestrator.run.failures import FAILED, JOB, Failure
-from orchestrator.run.locks import LOCK, acquire
 from orchestrator.run.marks import DONE, SPARE, Mark, seal, stamp
+from orchestrator.run.shell import shell_variables
 from orchestrator.run.workdir import shelve
 
 OWN_FILES = {"run.sh", LOCK, "log", JOB}
-THREAD_VARIABLES = ("ORCH_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 BUSY = os.EX_TEMPFAIL  # tells the local executor, which has better to do than wait, that another has the step
-
-
-def shell_variables(
-    environments: list[Environment], commands: Path, threads: int, gpus: int
-) -> dict[str, str]:
-    """The environment variables for a step's commands. Its toolkits are linked into the folder `commands`."""
-    shutil.rmtree(commands, ignore_errors=True)  # old links may lead to another machine's toolkits
-    for environment in environments:
-        environment.link_commands(commands, bool(gpus))
-    return {
-        **{name: value for name, value in os.environ.items() if name != "SACREBLEU_SEED"},
-        **dict.fromkeys(THREAD_VARIABLES, str(min(threads or machine.cores(), machine.cores()))),
-        "ORCH_GPUS": str(gpus),
-        "LC_ALL": "C.UTF-8",
-        "PYTHONUTF8": "1",
-        "PYTHONUNBUFFERED": "1",
-        "PATH": os.pathsep.join([str(commands), machine.scripts(), os.environ["PATH"]]),
-    }
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,10 @@ requires: [ctranslate2==4.9.5]
 install_gpu:
   # The wheel loads cuBLAS 12, whichever CUDA the machine has, and does not ask for it.
   - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5, nvidia-cublas-cu12==12.8.4.1]
+environment:
+  # Otherwise glibc hands each step's tensors back to the system, and faults them in again.
+  MALLOC_TRIM_THRESHOLD_: "4000000000"
+  MALLOC_MMAP_THRESHOLD_: "1000000000"
 sees_gpu: import sys, ctranslate2; sys.exit(not ctranslate2.get_cuda_device_count())
 converts: [sockeye]
 honours:
