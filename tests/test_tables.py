@@ -1,6 +1,8 @@
 import csv
 import io
 import re
+import shutil
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -97,7 +99,24 @@ def test_latex_keeps_names_and_marks_as_text(awkward):
     text = report(awkward, "--format", "latex")
     assert r"=a\_b\textbar{}{*}c{*} \& 5\% \textless{}i\textgreater{}\#\{x\}\textbackslash{}y & 20.0" in text
     assert r"\textbf{50.0}\textsuperscript{{*}{*}+} {\scriptsize$\pm$1.2}" in text
+    assert "-{}-set" in text
     assert text.isascii() and not re.search(r"(?<!\\)[%_#]", text)
+
+
+def typeset(root):
+    head = r"\documentclass[11pt]{article} \textwidth=16cm \begin{document}"  # as wide as an ACL paper
+    (root / "paper.tex").write_text("\n".join([head, report(root, "--format", "latex"), r"\end{document}"]))
+    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=root, capture_output=True)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles_and_fits_the_page(awkward):
+    typeset(awkward)
+    for recipe in ("currey2019-plus", "dabre2019"):
+        stage(awkward / recipe, plan_of(recipe, "paper"), lambda score: 20 + len(score.row))
+        assert b"Overfull" not in typeset(awkward / recipe)
 
 
 def test_csv_has_a_row_for_each_score_and_no_formula(awkward):

@@ -90,7 +90,7 @@ def latex(plan: Plan, scores: Scores) -> str:
     """It needs no package."""
 
     def text(raw: str) -> str:
-        return words(raw).translate(LATEX)
+        return re.sub("-(?=-)", "-{}", words(raw).translate(LATEX))  # two hyphens would make a dash
 
     def entry(f: Figure) -> str:
         bleu = rf"\textbf{{{f.text}}}" if f.best else text(f.text)
@@ -115,7 +115,8 @@ def latex(plan: Plan, scores: Scores) -> str:
             r"\end{tabular}",
             rf"\caption{{{text(grid.title)}}}",
         ]
-        blocks.append("\n".join([r"\begin{table*}", r"\centering\small", *lines, r"\end{table*}"]))
+        style = r"\centering\small\setlength{\tabcolsep}{3pt}"
+        blocks.append("\n".join([r"\begin{table*}", style, *lines, r"\end{table*}"]))
     return "\n\n".join([*blocks, *map(text, legend(plan, scores.whole.cells))])
 
 
