@@ -226,31 +226,29 @@ profiles:
   small:
     about: Multi30k German-French through English, on a laptop CPU.
     languages: {y: fr}
-    vars: {subset_lines: 10000, mono_lines: 15000}
+    vars: {subset_lines: 14000, mono_lines: 40000}
     vocabularies: {joint: {merges: 3000}}
     bulk_decoder: ctranslate2
     network: {encoder_layers: 2, decoder_layers: 2, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: all, max_length: 64}
     training: {batch_words: 1024, bucket_width: 4, dropout: 0.0, learning_rate: 0.0035, schedule: inverse-sqrt,
-               warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 500, max_updates: 3000, threads: 1}
-    finetuning: {learning_rate: 0.002, warmup: 100, checkpoint_every: 250, max_updates: 1500}
+               warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 6000, average_last: 4,
+               threads: 1}
+    finetuning: {learning_rate: 0.002, warmup: 100, max_updates: 4000}
     mirrors: {multi30k: "https://github.com/multi30k/dataset/raw/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/"}
     data:
-      # Odd lines are German-English and even lines French-English, so that no sentence is in both.
+      # Half of the lines are German-English and the others French-English, so that no sentence is in both.
+      # They go in twos, since Multi30k alternates short and long captions.
       x_pivot:
-        every: 2
-        de: multi30k/task1/raw/train.de.gz
-        en: multi30k/task1/raw/train.en.gz
+        - &german {every: 4, de: multi30k/task1/raw/train.de.gz, en: multi30k/task1/raw/train.en.gz}
+        - {<<: *german, offset: 1}
       y_pivot:
-        every: 2
-        offset: 1
         exclude: [x_pivot]
         fr: multi30k/task1/raw/train.fr.gz
         en: multi30k/task1/raw/train.en.gz
       mono:
         exclude: [x_pivot, y_pivot]
-        en: [multi30k/task2/raw/train.1.en.gz, multi30k/task2/raw/train.2.en.gz,
-             multi30k/task2/raw/train.3.en.gz, multi30k/task2/raw/train.4.en.gz]
+        en: [multi30k/task2/raw/train.2.en.gz, multi30k/task2/raw/train.3.en.gz, multi30k/task2/raw/train.4.en.gz]
       dev:
         de: multi30k/task1/raw/val.de.gz
         fr: multi30k/task1/raw/val.fr.gz

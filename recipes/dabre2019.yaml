@@ -149,25 +149,25 @@ profiles:
       source_alone: &few {size: null, merges: "{{ small_vocabulary }}"}
       target_alone: *few
       source_all: &many {size: null, merges: "{{ large_vocabulary }}"}
-      target_all: *many
+      target_all: {size: null, merges: "{{ 8 * small_vocabulary }}"}   # as much for each language as alone
       target_one: *many
     network: {encoder_layers: 2, decoder_layers: 1, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: target, max_length: 64}
     # Fixed numbers of updates stand in for the stopping rule, whose decoding would cost more than the training.
     training: {batch_words: 512, bucket_width: 4, dropout: 0.1, learning_rate: 0.004, warmup: 200,
-               adam_betas: [0.9, 0.98], checkpoint_every: 50, max_updates: 200, average_last: 4,
+               adam_betas: [0.9, 0.98], checkpoint_every: 50, max_updates: 400, average_last: 4,
                stop_on: perplexity, patience: null, threads: 1}
     bulk_decoder: ctranslate2
     models:
       pre-all:     {training: &pre_training {<<: &large {batch_words: 1024, checkpoint_every: 100},
-                                             max_updates: 600}}
-      mix-all:     {training: &mix_all {<<: *large, max_updates: 2400}}
+                                             max_updates: 1200}}
+      mix-all:     {training: &mix_all {<<: *large, max_updates: 5000}}
       pre-mix-all: {training: *mix_all}
       config1:     {training: {dropout: 0.2, checkpoint_every: 100, max_updates: 1200}}
-      config5:     {training: &new_language {max_updates: 600}}
+      config5:     {training: &new_language {max_updates: 1200}}
       # Configurations 2 to 4 need three more models for each target, so they get only the first.
       pre-one:     {each: &first {target: "targets[:1]"}, training: *pre_training}
-      mix-one:     {each: *first, training: &mix_one {<<: *large, max_updates: 700}}
+      mix-one:     {each: *first, training: &mix_one {<<: *large, max_updates: 1300}}
       pre-mix-one: {each: *first, training: *mix_one}
       config2:     {each: *first, training: *new_language}
       config3:     {each: *first}

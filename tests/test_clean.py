@@ -1,4 +1,5 @@
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -99,7 +100,7 @@ def test_errors():
     assert "Nothing is left" in run().stderr
     Path("in/de.txt").write_text("a\nb\n")
     assert "in/de.txt has 2, in/en.txt has 1" in run().stderr
-    assert "both read and written" in orch("clean --output in --side de in/de.txt").stderr
+    assert "would be overwritten" in orch("clean --output in --side de in/de.txt").stderr
     assert Path("in/de.txt").read_text() == "a\nb\n"
 
 
@@ -130,8 +131,29 @@ def test_lines_are_found_and_copied_wherever_a_block_ends(tmp_path_factory, rows
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(lines, "BLOCK", block)
         [side] = sides.scan({"de": folder / "in"})
-        side.copy(np.array([chosen for _, chosen in rows], bool), folder)
+        side.copy(np.array([chosen for _, chosen in rows], bool), folder / "de.txt")
     assert list(side.empty) == [not line.strip() for line, _ in rows]
     assert (folder / "de.txt").read_bytes().decode() == "".join(
         f"{line}\n" for line, chosen in rows if chosen
     )
+
+
+def test_no_side_overwrites_another():
+    write("in", [GOOD])
+    result = orch("clean --output in --side en in/de.txt --side de in/en.txt")
+    assert result.exit_code == 2 and "would be overwritten" in result.output
+    assert list(lines.aligned([Path("in/de.txt"), Path("in/en.txt")])) == [GOOD]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "clean --side de pipe --side en in/en.txt",
+        "mix --seed 1 --max-length 9 --tag-position start --part a <2de> pipe pipe",
+    ],
+)
+def test_a_pipe_is_not_taken_for_empty_lines(command):
+    write("in", [GOOD])
+    os.mkfifo("pipe")
+    result = orch(f"{command} --output out")
+    assert result.exit_code == 2 and "not a pipe" in result.output

@@ -1,6 +1,7 @@
 """What may not change unnoticed between releases."""
 
 import os
+import re
 from dataclasses import fields
 from pathlib import Path
 
@@ -37,3 +38,11 @@ def test_the_saved_forms_of_format_1():
     forms = [plan.Plan, plan.Step, plan.Score, plan.Trained, plan.Export, Mark, Environment, Exported]
     saved = [f"{form.__name__}: {' '.join(field.name for field in fields(form))}\n" for form in forms]
     assert_as_recorded("format-1.txt", saved)
+
+
+def test_the_plumbing_that_exported_models_call():
+    """Folders that users have exported hold these commands, so they must go on doing the same."""
+    planned = plan_of("currey2019", "demo")
+    scripts = "\n".join(planned.scripts[name] for name in planned.exports["combined"].scripts.values())
+    calls = re.findall(r"orch corpus [^|\n]*", re.sub(r"\\\n\s*", "", scripts))
+    assert_as_recorded("export-1.txt", sorted({f"{call.strip()}\n" for call in calls}))

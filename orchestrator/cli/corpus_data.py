@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-PATH = click.Path(path_type=Path)
-INPUT = click.Path(exists=True, path_type=Path)
-POSITIVE = click.IntRange(min=1)
+from orchestrator.cli.values import EXISTING, PATH, POSITIVE
 
 
 def sizes(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, int]:
@@ -25,7 +23,7 @@ languages = click.option("--side", "sides", multiple=True, required=True, metava
 side_files = click.option(
     "--side",
     "sides",
-    type=(str, INPUT),
+    type=(str, EXISTING),
     multiple=True,
     required=True,
     metavar="LANG FILE",
@@ -60,7 +58,7 @@ def download(url: str, target: Path, link: Path, checksum: str | None) -> None:
 
 
 @click.command()
-@click.option("--input", "folder", type=INPUT, required=True, metavar="DIR", help="The corpus.")
+@click.option("--input", "folder", type=EXISTING, required=True, metavar="DIR", help="The corpus.")
 @output
 @languages
 @seed
@@ -78,8 +76,8 @@ def split(
 @click.command()
 @output
 @side_files
-@click.option("--held-out", type=INPUT, multiple=True, help="Drop lines of this dev or test file or folder.")
-@click.option("--exclude", type=INPUT, multiple=True, help="Drop lines of this other file or folder.")
+@click.option("--held-out", type=EXISTING, multiple=True, help="Drop lines of this held-out file or folder.")
+@click.option("--exclude", type=EXISTING, multiple=True, help="Drop lines of this other file or folder.")
 @click.option("--max-length", type=POSITIVE, metavar="CHARS", help="Drop rows with a longer side.")
 @click.option(
     "--max-ratio", type=click.FloatRange(min=1), help="Drop rows whose sides differ more in length."
@@ -111,8 +109,8 @@ def check_language(name: str, sides: list[tuple[str, Path]], among: list[str], p
 
 @click.command()
 @output
-@click.option("--held-out", type=INPUT, required=True, help="A test set's folder or file.")
-@click.option("--train", type=INPUT, multiple=True, required=True, help="A file or folder of training text.")
+@click.option("--held-out", type=EXISTING, required=True, help="A test set's folder or file.")
+@click.option("--train", type=EXISTING, multiple=True, required=True, help="Training text: a file or folder.")
 def overlap(output: Path, held_out: Path, train: list[Path]) -> None:
     """Count the held-out lines that occur in the training text."""
     from orchestrator.corpus.clean import overlap

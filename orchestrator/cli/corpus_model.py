@@ -5,9 +5,7 @@ from pathlib import Path
 
 import click
 
-FILE = click.Path(dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
-POSITIVE = click.IntRange(min=1)
+from orchestrator.cli.values import FILE, FOLDER, POSITIVE
 
 temperature_option = click.option(
     "--temperature",
@@ -122,7 +120,7 @@ def feed(
 @click.option("--drop-unfinished", is_flag=True, help="Leave a line empty if the decoder hit its limit.")
 @click.argument("targets", type=FILE, nargs=-1, required=True)
 def collect(folder: Path, job: int, drop_unfinished: bool, targets: tuple[Path, ...]) -> None:
-    """Print one job's translations, from the decoder's output for each shard."""
+    """Print one job's translations, from the decoder's output for each shard, named in their order."""
     from orchestrator.corpus.feed import collect
 
     collect(folder, targets, job, drop_unfinished)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-FILE = click.Path(dir_okay=False, path_type=Path)
+from orchestrator.cli.values import FILE
 
 language_option = click.option("--lang", required=True, help="The text's language code.")
 tokenizer_option = click.option("--tokenizer", type=click.Choice(["moses", "mecab", "jieba", "icu", "none"]))

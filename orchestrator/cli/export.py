@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
+from orchestrator.cli.values import EXISTING_FOLDER, PATH
 from orchestrator.cli.workdir import directory_argument
 
 
 @click.command()
 @directory_argument
 @click.argument("model")
-@click.option("-o", "--output", type=click.Path(path_type=Path), required=True, help="The folder to make.")
+@click.option("-o", "--output", type=PATH, required=True, help="The folder to make.")
 def export(directory: Path, model: str, output: Path) -> None:
     """Copy a finished model into a folder that holds all that it needs."""
     from orchestrator.export import folder
@@ -24,7 +25,7 @@ def export(directory: Path, model: str, output: Path) -> None:
 
 
 @click.command()
-@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("folder", type=EXISTING_FOLDER)
 @click.option("--from", "source", required=True, metavar="LANG")
 @click.option("--to", "target", required=True, metavar="LANG")
 @click.option("--via", metavar="LANG", help="Translate into this language first, and on from there.")

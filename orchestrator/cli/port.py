@@ -4,11 +4,13 @@ from pathlib import Path
 
 import click
 
+from orchestrator.cli.values import FILE
+
 
 @click.command()
 @click.argument("name")
 @click.argument("assignments", nargs=-1, metavar="ROLE=LANG...")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), required=True)
+@click.option("-o", "--output", type=FILE, required=True)
 def port(name: str, assignments: tuple[str, ...], output: Path) -> None:
     """Write a starter experiment for your own languages.
 

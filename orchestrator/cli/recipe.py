@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+from orchestrator.cli.values import EXISTING_FILE, FOLDER, POSITIVE
 
 
 def variant_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -33,10 +32,10 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--format", "form", type=click.Choice(["bash", "snakemake"]), help="For --dry-run. Default: bash."
 )
-@click.option("--jobs", type=click.IntRange(min=1), help="Steps to run at once. Default: one a core and GPU.")
+@click.option("--jobs", type=POSITIVE, help="Steps to run at once. Default: one a core and GPU.")
 @click.option("--gpus", metavar="0,1|none", help="Default: those in CUDA_VISIBLE_DEVICES, or all.")
 @click.option("--executor", type=click.Choice(["local", "slurm"]), default="local", help="Where steps run.")
-@click.option("--site", type=FILE, help="What steps ask of Slurm: partition, time, memory and so on.")
+@click.option("--site", type=EXISTING_FILE, help="What steps ask of Slurm: partition, time and so on.")
 @click.option("--wait", is_flag=True, help="Follow the Slurm jobs until they end.")
 def recipe(
     name: str | None,

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+from orchestrator.cli.values import EXISTING_FOLDER
+
 
 @click.group()
 def toolkit() -> None:
@@ -28,9 +30,7 @@ def list_() -> None:
 @click.option("--python", metavar="PATH", help="The interpreter to make the environment with.")
 @click.option("--gpu/--cpu", default=None, help="With a GPU build, if it has one. Default: by this machine.")
 @click.option("--force", is_flag=True, help="Make a new environment even if there is one.")
-@click.option(
-    "--env", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Use this environment."
-)
+@click.option("--env", type=EXISTING_FOLDER, help="Use this environment.")
 @click.option(
     "--launcher", metavar="COMMAND", help="Run the toolkit's commands through this, as for a container."
 )

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-directory_argument = click.argument(
-    "directory", type=click.Path(exists=True, file_okay=False, path_type=Path)
-)
+from orchestrator.cli.values import EXISTING_FOLDER
+
+directory_argument = click.argument("directory", type=EXISTING_FOLDER)
 
 
 @click.command()

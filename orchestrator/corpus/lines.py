@@ -1,5 +1,6 @@
 """Files of lines, where only LF ends a line."""
 
+import stat
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -37,6 +38,17 @@ def unequal(paths: Sequence[Path]) -> UserError:
     """The complaint about files that should be aligned and are not."""
     counts = ", ".join(f"{path} has {count(path):,}" for path in paths)
     return UserError(f"Aligned files must have the same number of lines, but {counts}.")
+
+
+def require_file(path: Path) -> None:
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise UserError(f"{path} is read more than once, so it must be a file and not a pipe.")
+
+
+def refuse_overwriting(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    for output in outputs:
+        if output.exists() and any(map(output.samefile, inputs)):
+            raise UserError(f"{output} is an input and would be overwritten. Choose another --output.")
 
 
 def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:

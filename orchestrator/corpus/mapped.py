@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.corpus.lines import BLOCK
+from orchestrator.corpus.lines import BLOCK, require_file
 
 Numbers = NDArray[np.integer[Any]]
 Bytes = NDArray[np.uint8]
@@ -26,6 +26,7 @@ class MappedFile:
 
     @classmethod
     def open(cls, path: Path) -> "MappedFile":
+        require_file(path)
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
         text = np.frombuffer(data, np.uint8)

@@ -40,8 +40,7 @@ def mix(
     """Write source.txt, target.txt and report.json."""
     paths = list(dict.fromkeys(path for part in parts for path in (part.source, part.target)))
     outputs = [output / "source.txt", output / "target.txt"]
-    if reused := {path.resolve() for path in paths} & {path.resolve() for path in outputs}:
-        raise UserError(f"{min(reused)} is an input and would be overwritten. Choose another --output.")
+    lines.refuse_overwriting(paths, outputs)
 
     # numpy releases the interpreter's lock, so threads do run side by side.
     with ThreadPoolExecutor(min(2, machine.cores())) as pool:

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
 from hashlib import blake2b
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +30,7 @@ class Side:
 
     @staticmethod
     def scan(language: str, path: Path) -> "Side":
+        lines.require_file(path)
         sizes, empty = bytearray(), bytearray()  # these grow in place, where joining arrays would copy
         for data, ends in _stretches(path):
             starts = np.concatenate([[0], ends[:-1]])
@@ -39,18 +41,16 @@ class Side:
             empty += blank.data
         return Side(language, path, np.frombuffer(sizes, np.uint32), np.frombuffer(empty, bool))
 
-    def copy(self, keep: Mask, folder: Path) -> None:
-        """Write the chosen lines to this language's file in a folder."""
-        folder.mkdir(parents=True, exist_ok=True)
-        target = folder / f"{self.language}.txt"
-        if target.exists() and target.samefile(self.path):
-            raise UserError(f"{target} is both read and written. Choose another --output.")
+    def copy(self, keep: Mask, target: Path) -> None:
         rows = 1 + 2 * lines.BLOCK * len(keep) // (1 + self.path.stat().st_size)  # about two blocks at a time
         with self.path.open("rb") as file, target.open("wb") as output:
             for start in range(0, len(keep), rows):
                 sizes, chosen = self.sizes[start : start + rows], keep[start : start + rows]
                 ends = sizes.cumsum(dtype=np.int64)
-                block = file.read(ends[-1]).ljust(ends[-1], b"\n")
+                block = file.read(ends[-1])
+                if len(block) < ends[-1] - 1:  # the last LF may be missing
+                    raise UserError(f"{self.path} has become shorter while it was read.")
+                block = block.ljust(ends[-1], b"\n")
                 output.write(mapped.join(block, (ends - sizes)[chosen], sizes[chosen].astype(np.int64)).data)
 
 
@@ -80,8 +80,11 @@ def scan(paths: dict[str, Path]) -> list[Side]:
 
 def copy(sides: Sequence[Side], keep: Mask, folder: Path) -> None:
     """Write the chosen rows to a folder."""
+    targets = [folder / f"{side.language}.txt" for side in sides]
+    lines.refuse_overwriting([side.path for side in sides], targets)
+    folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(machine.cores()) as pool:
-        list(pool.map(lambda side: side.copy(keep, folder), sides))
+        list(pool.map(Side.copy, sides, repeat(keep), targets))
 
 
 def either(masks: Iterable[Mask]) -> Mask:

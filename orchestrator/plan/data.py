@@ -93,6 +93,7 @@ class Data:
             stage="data",
             about=f"Split {' and '.join(sets)} off {whole.data}, once for all its languages",
             makes=["rest", *sets, "report.json"],
+            threads=0,
         )
 
     @cached_property

@@ -110,6 +110,7 @@ class Models:
             stage=model.stage,
             about=f"Tag and shuffle {', '.join(map(str, model.train))}",
             makes=["train", "dev"],
+            threads=0,
         )
 
     def network(self, name: str) -> Network:

@@ -106,7 +106,7 @@ class Display:
             updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
             return trained(directory, int(updates[-1]) if updates else 0)
         if step.kind == "translate":
-            *_, source, target = step.body.split()  # it ends in comparing their lengths
+            source, target = re.findall(r"same-lines (\S+) (\S+)", step.body)[-1]
             try:
                 return f"{self.lines(self.root / target):,} of {self.lines(self.root / source):,} lines"
             except FileNotFoundError:
