@@ -34,10 +34,10 @@ models:
       evaluate: [x <-> y]
     train: {x_subset: [x <-> pivot], y_subset: [y <-> pivot], bt_pivot: [x <-> y], bt_x: [y -> x], bt_y: [x -> y]}
 
-  # The inputs of `combined`, with every update spent on x <-> y.
+  # The inputs of `combined`, with every update spent on x <-> y, and real text as a source too.
   plus:
     <<: *further
-    train: &selected {best_pivot: [x <-> y], best_x: [y -> x], best_y: [x -> y]}
+    train: &selected {best_pivot: [x <-> y], best_x: [x <-> y], best_y: [x <-> y]}
     training: &averaged {average_last: 4}
 
   plus-mono:
@@ -62,10 +62,10 @@ profiles:
 
   small:
     data:
-      # Multi30k's only other German is on the even lines, and its only other French on the odd ones. Each
-      # translates the sentences of the other parallel corpus, so it may help more than unrelated text would.
-      x_mono: {every: 2, offset: 1, de: multi30k/task1/raw/train.de.gz}
-      y_mono: {every: 2, fr: multi30k/task1/raw/train.fr.gz}
+      # Multi30k's only other German and French translate the sentences of the other parallel corpus, so
+      # they may help more than unrelated text would.
+      x_mono: {exclude: [x_pivot], de: multi30k/task1/raw/train.de.gz}
+      y_mono: {exclude: [y_pivot], fr: multi30k/task1/raw/train.fr.gz}
 
   demo:
     models:

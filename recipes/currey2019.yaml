@@ -226,7 +226,7 @@ profiles:
   small:
     about: Multi30k German-French through English, on a laptop CPU.
     languages: {y: fr}
-    vars: {subset_lines: 14000, mono_lines: 40000}
+    vars: {subset_lines: 14000, mono_lines: 14000}
     vocabularies: {joint: {merges: 3000}}
     bulk_decoder: ctranslate2
     network: {encoder_layers: 2, decoder_layers: 2, size: 128, heads: 4, feed_forward: 256,
@@ -234,7 +234,7 @@ profiles:
     training: {batch_words: 1024, bucket_width: 4, dropout: 0.0, learning_rate: 0.0035, schedule: inverse-sqrt,
                warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 6000, average_last: 4,
                threads: 1}
-    finetuning: {learning_rate: 0.002, warmup: 100, max_updates: 4000}
+    finetuning: {learning_rate: 0.003, warmup: 400, max_updates: 4000}
     mirrors: {multi30k: "https://github.com/multi30k/dataset/raw/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/"}
     data:
       # Half of the lines are German-English and the others French-English, so that no sentence is in both.
