@@ -57,6 +57,7 @@ def measure(command: str, folder: Path, cores: int | None = None) -> Cost:
         while not over.wait(SAMPLE_SECONDS):
             samples.append(memory(process.pid))
 
+    os.sync()  # or the command would share the machine with the writing of its input
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     process = subprocess.Popen(
         ["taskset", "-c", allowed, "bash", "-euo", "pipefail", "-c", command],
