@@ -155,7 +155,9 @@ def base(bench: Bench, count: int) -> None:
 
 def training(bench: Bench, updates: int) -> None:
     """Both see the same batches. Neither translates the dev set: a short run would overstate its cost."""
-    settings = bench.recipe.models[MODEL].training.model_copy(update={"max_updates": updates, "average_last": None})
+    settings = bench.recipe.models[MODEL].training.model_copy(
+        update={"max_updates": updates, "average_last": None}
+    )
     ours = bench.training(bench.mixture, bench.vocabulary, bench.recipe.settings.network, settings)
     flags = ours.partition("sockeye-train")[2].partition("--output")[0]
     flags = flags.replace("--label-smoothing-impl torch", "")
