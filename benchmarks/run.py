@@ -1,5 +1,6 @@
 """`make bench`: orch against the stock tools, in turn on the same input."""
 
+import compileall
 import os
 import shlex
 from pathlib import Path
@@ -10,6 +11,7 @@ import plumbing
 import toolkits
 from measure import compare, measure
 
+import orchestrator
 import recipes
 
 ROWS = ["prepare", "mix", "sample", "small", "base", "train", "demo", "plan", "medium", "large"]
@@ -35,6 +37,7 @@ def trained_model(data: Path, workdir: Path) -> Path:
 def main(data_dir: Path, workdir: Path, pairs: int, rows: tuple[str, ...]) -> None:
     """Run the named rows, or all of them."""
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    compileall.compile_dir(orchestrator.__path__[0], quiet=1)  # as pip did for the stock tools
     data = data_dir.absolute()
 
     def bench(folder: Path) -> toolkits.Bench:

@@ -1,11 +1,14 @@
 """The `orch` command. Its modules parse arguments and call the other packages."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
 
 import click
 
+from orchestrator import __version__
 from orchestrator.messages import UserError
 
 # Each command module imports what it calls inside the command, since a run starts `orch` for every step.
@@ -51,9 +54,12 @@ class Orch(click.Group):
 
 
 @click.group(cls=Orch, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="orch")
+@click.version_option(__version__)
 def main() -> None:
     """Run a machine-translation paper with one command.
 
     Start with `orch recipe currey2019 --profile demo`; add --dry-run to read its commands first.
     """
+    # A run starts `orch` hundreds of times, and a sixth of each start would go to looking for garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)

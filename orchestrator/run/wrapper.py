@@ -7,9 +7,9 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 
+from orchestrator import __version__
 from orchestrator.files import short_hash, tail, write_text
 from orchestrator.locks import LOCK, acquire
 from orchestrator.messages import NOTE, UserError
@@ -163,7 +163,7 @@ class Attempt:
             inputs=inputs,
             outputs={name: path.stat().st_size for name, path in paths.items()},
             versions={e.name: e.versions(bool(self.given_gpus)) for e in environments}
-            | {"orch": [f"orch=={version('orch')}"]},
+            | {"orch": [f"orch=={__version__}"]},
             host=socket.gethostname(),
             started=start,
             finished=time.time(),
