@@ -68,11 +68,11 @@ def recipe(
         request.announce()
         click.echo((snakefile if form == "snakemake" else bash)(request, gpus), nl=False)
     elif executor == "slurm":
-        from orchestrator.run.cluster import run_on_slurm
+        from orchestrator.launch.cluster import run_on_slurm
 
         sys.exit(run_on_slurm(request, site, wait, gpus))
     else:
-        from orchestrator.run.launch import run_here
+        from orchestrator.launch.local import run_here
 
         sys.exit(run_here(request, jobs, gpus))
 

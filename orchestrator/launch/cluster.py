@@ -5,11 +5,13 @@ import sys
 import time
 from pathlib import Path
 
+from orchestrator.launch.ending import conclude, full_disk_explained
+from orchestrator.launch.local import check_cpu_will_do, run_steps
 from orchestrator.locks import LOCK, locked
 from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Step, waits
 from orchestrator.results.publish import publish
-from orchestrator.run import launch, slurm
+from orchestrator.run import slurm
 from orchestrator.run.display import Display
 from orchestrator.run.failures import Failure
 from orchestrator.run.jobs import Jobs
@@ -20,7 +22,7 @@ from orchestrator.run.status import Status, survey
 LONGEST_PAUSE = 30  # seconds between looks at a queue in which nothing has happened for a while
 
 
-@launch.full_disk_explained()
+@full_disk_explained()
 def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | None) -> int:
     """Returns the exit status."""
     if gpus not in (None, "none"):
@@ -29,16 +31,16 @@ def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | No
     slurm.call("sbatch", "--version")
     gpu = any(jobs.gpus(step) for step in request.pending)
     if not gpu and gpus != "none" and jobs.site["train"].gpus != "none":
-        launch.check_cpu_will_do(request)
+        check_cpu_will_do(request)
     request.prepare(gpu=gpu)
     # Compute nodes are often offline.
     downloads = [step for step in request.pending if step.kind == "download"]
-    failed = launch.run_steps(request, downloads, None, []) if downloads else {}
+    failed = run_steps(request, downloads, None, []) if downloads else {}
     if failed or not request.pending:
-        return launch.conclude(request, lambda: failed)
+        return conclude(request, lambda: failed)
     run = ClusterRun(request, jobs)
     if wait:
-        return launch.conclude(request, run.follow)
+        return conclude(request, run.follow)
     publish(request.workdir, request.plan, request.statuses)
     if refusal := run.submit():
         raise UserError(

@@ -1,4 +1,4 @@
-"""A whole run, from its checks to its tables."""
+"""However a run ends, its results are published and the user is told what is left."""
 
 import errno
 import signal
@@ -6,13 +6,10 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from orchestrator import machine
 from orchestrator.locks import LOCK, is_locked
-from orchestrator.messages import UserError
 from orchestrator.plan.plan import Step
 from orchestrator.results.publish import publish
 from orchestrator.run.failures import FULL_DISK, Failure
-from orchestrator.run.gpus import check_enough
 from orchestrator.run.request import Request
 from orchestrator.run.status import survey
 
@@ -25,32 +22,6 @@ def full_disk_explained() -> Iterator[None]:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
         sys.exit(f"error: {FULL_DISK} The same command then carries on.")
-
-
-@full_disk_explained()
-def run_here(request: Request, jobs: int | None, gpus: str | None) -> int:
-    """Returns the exit status."""
-    pool = machine.gpus(gpus) if request.pending or gpus is not None else []
-    check_enough(request.pending, pool)
-    if not pool and gpus != "none":
-        check_cpu_will_do(request)
-    request.prepare(gpu=bool(pool))
-    return conclude(request, lambda: run_steps(request, request.pending, jobs, pool))
-
-
-def check_cpu_will_do(request: Request) -> None:
-    costly = any(step.kind in ("download", "train") for step in request.pending)
-    if request.recipe.settings.needs_gpu and costly:
-        raise UserError(
-            f"there is no GPU here, and the {request.plan.profile} profile takes weeks even on one. Try "
-            "--profile demo (minutes) or --profile small (an hour), or insist on the CPU with --gpus none."
-        )
-
-
-def run_steps(request: Request, steps: list[Step], jobs: int | None, pool: list[str]) -> dict[str, Failure]:
-    from orchestrator.run.local import LocalExecutor
-
-    return LocalExecutor(request.workdir, request.plan, dict(request.statuses), jobs, pool).run(steps)
 
 
 def conclude(request: Request, work: Callable[[], dict[str, Failure]]) -> int:
