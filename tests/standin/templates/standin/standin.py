@@ -65,7 +65,7 @@ def write_slowly(path, lines, between=lambda: None):
 
 
 def translate(model, source, target):
-    step, weights = Path(target).parents[1].stem, Path(model, "weights").read_text()
+    step, weights = Path(target).parent.stem, Path(model, "weights").read_text()
     trace("start", step)
     lines = [[*line.split()[1:], weights[:6]] for line in Path(source).read_text().splitlines()]
     write_slowly(Path(target), [" ".join(line) for line in lines], lambda: halfway(step))
