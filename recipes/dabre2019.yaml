@@ -149,7 +149,8 @@ profiles:
       source_alone: &few {size: null, merges: "{{ small_vocabulary }}"}
       target_alone: *few
       source_all: &many {size: null, merges: "{{ large_vocabulary }}"}
-      target_all: {size: null, merges: "{{ 8 * small_vocabulary }}"}   # as much for each language as alone
+      # As many for each target, and for the helper, as it would have alone.
+      target_all: {size: null, merges: "{{ (targets | length + 1) * small_vocabulary }}"}
       target_one: *many
     network: {encoder_layers: 2, decoder_layers: 1, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: target, max_length: 64}
