@@ -81,3 +81,11 @@ def test_collect_refuses_what_would_misalign(tmp_path):
     assert "second has 2" in refusal(*collect(0, first, second))
     assert "has 2 shards" in refusal(*collect(0, first))
     assert "no job 1" in refusal(*collect(1, first, first))
+
+
+def test_collect_refuses_shards_in_the_order_of_a_glob(tmp_path):
+    feed(tmp_path, [("<2de>", list("abcdefghijk"))], shards=11)
+    targets = [write(tmp_path / f"target.{n}.txt", [str(n)]) for n in range(1, 12)]
+    assert corpus(*collect(0, *targets)) == [str(n) for n in range(1, 12)]
+    assert "target.2.txt is out of order" in refusal(*collect(0, *sorted(targets)))
+    assert "named twice" in refusal(*collect(0, targets[0], *targets[:-1]))

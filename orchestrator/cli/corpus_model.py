@@ -38,9 +38,10 @@ def count_words(output: Path, temperature: float, cap: int | None, files: tuple[
 @click.option("--continued", "forms", multiple=True, help="Another form for each character, such as '{}@@'.")
 def vocabulary(output: Path, counts: Path, tags: tuple[str, ...], forms: tuple[str, ...]) -> None:
     """Write a model's vocabulary: tags, the pieces on stdin, and characters."""
-    from orchestrator.corpus import filters, subwords
+    from orchestrator.corpus import filters, lines, subwords
     from orchestrator.files import write_text
 
+    lines.refuse_overwriting([counts], [output])
     entries = subwords.vocabulary(tags, filters.read(sys.stdin.buffer), counts, forms)
     write_text(output, "".join(f"{entry}\n" for entry in entries))
 
@@ -58,6 +59,7 @@ def segment(
     from orchestrator.corpus import lines, subwords
     from orchestrator.files import write_json
 
+    lines.refuse_overwriting([vocabulary], [report] if report else [])
     tally = subwords.segment(command, by_word, frozenset(lines.read(vocabulary)), max_length)
     if report:
         write_json(report, tally)

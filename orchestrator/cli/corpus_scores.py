@@ -29,9 +29,11 @@ def same_lines(files: tuple[Path, ...]) -> None:
 @click.option("--among", multiple=True, metavar="LANG", help="The languages that a line could be in.")
 def score(tests: tuple[tuple[str, str, Path, Path, Path], ...], among: tuple[str, ...]) -> None:
     """Write BLEU with its interval, chrF and the off-target rate as JSON."""
+    from orchestrator.corpus.lines import refuse_overwriting
     from orchestrator.files import write_json
     from orchestrator.results import metrics
 
+    refuse_overwriting([path for test in tests for path in test[2:4]], (test[4] for test in tests))
     for language, tokenizer, hypothesis, reference, output in tests:
         write_json(output, metrics.score(hypothesis, reference, language, tokenizer, among))
 
@@ -44,9 +46,11 @@ def score(tests: tuple[tuple[str, str, Path, Path, Path], ...], among: tuple[str
 @click.option("--output", type=FILE, required=True)
 def compare(metric: str, reference: Path, hypothesis: Path, rivals: tuple[Path, ...], output: Path) -> None:
     """Write a p-value against each rival as JSON, by paired bootstrap."""
+    from orchestrator.corpus.lines import refuse_overwriting
     from orchestrator.files import write_json
     from orchestrator.results import metrics
 
+    refuse_overwriting([reference, hypothesis, *rivals], [output])
     write_json(output, metrics.p_values(hypothesis, rivals, reference, metric))
 
 

@@ -49,8 +49,10 @@ def detokenize(lang: str, tokenizer: str | None, command: str | None, truecaser:
 @click.argument("files", type=FILE, nargs=-1, required=True)
 def learn_truecaser(output: Path, files: tuple[Path, ...]) -> None:
     """Learn each word's usual case from tokenized files."""
+    from orchestrator.corpus.lines import refuse_overwriting
     from orchestrator.corpus.truecase import learn
 
+    refuse_overwriting(files, [output])
     learn(files).save(output)
 
 

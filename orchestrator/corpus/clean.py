@@ -43,6 +43,8 @@ class Filters:
 
 def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | None, seed: int) -> None:
     """Write the rows that pass the filters, or a sample of them. A row counts under its first reason."""
+    others = [text for path in [*filters.held_out, *filters.exclude] for text in texts(path)]
+    lines.refuse_overwriting([*paths.values(), *others], (output / f"{language}.txt" for language in paths))
     sides = scan(paths)
     total = len(sides[0].sizes)
     keep, dropped = np.ones(total, bool), {}

@@ -22,6 +22,8 @@ def download(url: str, target: Path, link: Path, checksum: str | None = None) ->
         )
     if target.is_dir():
         raise UserError(f"{target} is a folder, but the file from {url} belongs there.")
+    if not link.is_symlink() and (link.exists() or link.resolve() == target.resolve()):
+        raise UserError(f"{link} is no link, and would be overwritten by one. Choose another --link.")
     if target.exists():
         if mismatch := _mismatch(target, checksum):
             raise UserError(f"{target} {mismatch}. Delete it, and it will be fetched again from {url}.")

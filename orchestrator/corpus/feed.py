@@ -26,6 +26,7 @@ from orchestrator.corpus.tags import Tags
 from orchestrator.messages import UserError, note
 
 DIGEST = 12  # bytes: two of a billion parts share a digest with a chance of 1 in 10^11
+NUMBER = re.compile(r"[0-9]+")
 CONTROL = re.compile(r"<\S+>")
 
 
@@ -37,6 +38,7 @@ class Job:
 
 def feed(jobs: Sequence[Job], output: Path, max_length: int, shards: int) -> None:
     """Write each shard's source, and beside them what `collect` needs."""
+    lines.refuse_overwriting([job.path for job in jobs], (_source(output, shard) for shard in range(shards)))
     output.mkdir(parents=True, exist_ok=True)
     digests = bytearray()
     counts = []  # for each job, the number of parts of each line
@@ -111,6 +113,7 @@ def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bo
         raise UserError(f"There is no job {job} in {folder}: they go from 0 to {len(work['lines']) - 1}.")
     if len(outputs) != work["shards"]:
         raise UserError(f"{folder} has {work['shards']} shards. Name the translation of each, in order.")
+    _check_order(outputs)
     targets = [_target(_source(folder, shard), output) for shard, output in enumerate(outputs)]
     all_counts, first = np.load(folder / "counts.npy"), sum(work["lines"][:job])
     counts = all_counts[first : first + work["lines"][job]]
@@ -131,6 +134,16 @@ def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bo
         sys.stdout.buffer.write(f"{' '.join(filter(None, cleaned))}\n".encode())
     if tally:
         note(f"of {len(counts):,} lines, " + "; ".join(f"{n:,} {what}" for what, n in sorted(tally.items())))
+
+
+def _check_order(outputs: Sequence[Path]) -> None:
+    """Names that differ only in their numbers must ascend. A shell's `*` puts 10 before 2."""
+    last: dict[str, list[int]] = {}
+    for output in map(str, outputs):
+        form, numbers = NUMBER.sub("#", output), list(map(int, NUMBER.findall(output)))
+        if form in last and numbers <= last[form]:
+            raise UserError(f"{output} is out of order or named twice. Name the shards from first to last.")
+        last[form] = numbers
 
 
 def _target(source: Path, output: Path) -> MappedFile:

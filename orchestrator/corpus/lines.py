@@ -1,7 +1,7 @@
 """Files of lines, where only LF ends a line."""
 
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,10 +45,11 @@ def require_file(path: Path) -> None:
         raise UserError(f"{path} is read more than once, so it must be a file and not a pipe.")
 
 
-def refuse_overwriting(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
-    for output in outputs:
-        if output.exists() and any(map(output.samefile, inputs)):
-            raise UserError(f"{output} is an input and would be overwritten. Choose another --output.")
+def refuse_overwriting(inputs: Sequence[Path], outputs: Iterable[Path]) -> None:
+    """A command calls this before it writes anything, with all that it will write."""
+    for output in filter(Path.exists, outputs):
+        if any(map(output.samefile, filter(Path.exists, inputs))):
+            raise UserError(f"{output} is an input and would be overwritten. Choose another output.")
 
 
 def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:

@@ -16,6 +16,7 @@ from orchestrator import files
 from orchestrator.corpus import archives, formats
 from orchestrator.corpus.align import align, trimmed
 from orchestrator.corpus.globs import Stem, unpaired
+from orchestrator.corpus.lines import refuse_overwriting
 from orchestrator.corpus.sources import UNREADABLE, MissingSide, Row, Source
 from orchestrator.corpus.spec import File, Part
 from orchestrator.messages import UserError, note
@@ -32,6 +33,8 @@ def read(
     held_out: bool = False,
 ) -> None:
     """Write the parts one after another. The sides in `also` are written if every part has them."""
+    inputs = [path for part in parts for path in part.paths()]
+    refuse_overwriting(inputs, (output / f"{language}.txt" for language in [*sides, *also]))
     scratch = output / ".scratch"
     scratch.mkdir(parents=True, exist_ok=True)
     reader = Reader(scratch)

@@ -81,7 +81,6 @@ def scan(paths: dict[str, Path]) -> list[Side]:
 def copy(sides: Sequence[Side], keep: Mask, folder: Path) -> None:
     """Write the chosen rows to a folder."""
     targets = [folder / f"{side.language}.txt" for side in sides]
-    lines.refuse_overwriting([side.path for side in sides], targets)
     folder.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(machine.cores()) as pool:
         list(pool.map(Side.copy, sides, repeat(keep), targets))

@@ -1,6 +1,7 @@
 """What to read: the plain description of a corpus that `orch corpus read` takes as JSON."""
 
 import re
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -54,6 +55,11 @@ class Part(Spec):
     every: int = 1  # take each n-th row,
     offset: int = 0  # after passing over this many
     undecodable: Literal["stop", "drop"] = "stop"
+
+    def paths(self) -> list[Path]:
+        """All the files that it reads."""
+        own = [self.file] if self.file else self.files.values()
+        return [Path(file.path) for file in own] + [path for part in self.join for path in part.paths()]
 
 
 def parse_part(text: str) -> Part:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from orchestrator import files
+from orchestrator.corpus.lines import refuse_overwriting
 from orchestrator.corpus.sides import copy, either, sample, scan
 from orchestrator.messages import UserError, note
 
@@ -23,7 +24,10 @@ def split(
     """`take` gives a set's size, and `leave` how many rows are left after it. The others go to `rest`."""
     if REST in take | leave or take.keys() & leave.keys():
         raise UserError(f"Each set needs a name of its own, other than '{REST}'.")
-    sides = scan({language: folder / f"{language}.txt" for language in languages})
+    paths = {language: folder / f"{language}.txt" for language in languages}
+    outputs = (output / name / path.name for name in [*take, *leave, REST] for path in paths.values())
+    refuse_overwriting(list(paths.values()), outputs)
+    sides = scan(paths)
     whole = ~either(side.empty for side in sides)
     total = len(whole)
     sets, rest = {}, np.ones(total, bool)

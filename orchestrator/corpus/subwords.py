@@ -22,6 +22,7 @@ Tally = Counter[str]
 
 def count_words(paths: Sequence[Path], sampling: Sampling, output: Path) -> None:
     """Write how often each word would occur in the mixture of some files, the most frequent first."""
+    lines.refuse_overwriting(paths, [output])
     counted = [_count_file(path) for path in paths]
     sizes = sampling.sizes([available for available, _ in counted])
     weighted: dict[str, float] = {}
