@@ -197,6 +197,6 @@ def _describe(part: Part) -> str:
         return f"the join of {' with '.join(map(_describe, part.join))} on '{part.on}'"
     names = [
         ":".join([spec.path, *spec.member]) + (f" with `where: {spec.where}`" if spec.where else "")
-        for spec in ([part.file] if part.file else part.files.values())
+        for spec in part.own_files
     ]
     return ", ".join(names or ["the generated phrases"]) + (f" past row {part.offset}" if part.offset else "")

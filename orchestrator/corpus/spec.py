@@ -56,10 +56,14 @@ class Part(Spec):
     offset: int = 0  # after passing over this many
     undecodable: Literal["stop", "drop"] = "stop"
 
+    @property
+    def own_files(self) -> list[File]:
+        return [self.file] if self.file else list(self.files.values())
+
     def paths(self) -> list[Path]:
         """All the files that it reads."""
-        own = [self.file] if self.file else self.files.values()
-        return [Path(file.path) for file in own] + [path for part in self.join for path in part.paths()]
+        joined = [path for part in self.join for path in part.paths()]
+        return [Path(file.path) for file in self.own_files] + joined
 
 
 def parse_part(text: str) -> Part:
