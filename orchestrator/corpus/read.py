@@ -18,7 +18,7 @@ from orchestrator.corpus.align import align, trimmed
 from orchestrator.corpus.globs import Stem, unpaired
 from orchestrator.corpus.lines import refuse_overwriting
 from orchestrator.corpus.sources import UNREADABLE, MissingSide, Row, Source
-from orchestrator.corpus.spec import File, Part
+from orchestrator.corpus.spec import File, Part, files_of
 from orchestrator.messages import UserError, note
 
 BATCH = 256
@@ -33,7 +33,7 @@ def read(
     held_out: bool = False,
 ) -> None:
     """Write the parts one after another. The sides in `also` are written if every part has them."""
-    inputs = [path for part in parts for path in part.paths()]
+    inputs = [Path(file.path) for part in parts for file in files_of(part)]
     refuse_overwriting(inputs, (output / f"{language}.txt" for language in [*sides, *also]))
     scratch = output / ".scratch"
     scratch.mkdir(parents=True, exist_ok=True)

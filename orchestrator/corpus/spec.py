@@ -1,7 +1,6 @@
 """What to read: the plain description of a corpus that `orch corpus read` takes as JSON."""
 
 import re
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -60,10 +59,9 @@ class Part(Spec):
     def own_files(self) -> list[File]:
         return [self.file] if self.file else list(self.files.values())
 
-    def paths(self) -> list[Path]:
-        """All the files that it reads."""
-        joined = [path for part in self.join for path in part.paths()]
-        return [Path(file.path) for file in self.own_files] + joined
+
+def files_of(part: Part) -> list[File]:
+    return part.own_files + [file for each in part.join for file in files_of(each)]
 
 
 def parse_part(text: str) -> Part:

@@ -3,9 +3,9 @@
 import json
 from functools import cached_property
 
-from orchestrator.corpus.spec import Part, format_by_name
+from orchestrator.corpus.spec import Part, files_of, format_by_name
 from orchestrator.plan.graph import Graph
-from orchestrator.plan.sources import Sources, files_of
+from orchestrator.plan.sources import Sources
 from orchestrator.recipe.recipe import Input, Recipe
 
 

@@ -155,8 +155,3 @@ def languages_of(part: Part) -> list[str] | None:
     if part.file:
         return list(filter(None, part.file.columns)) or None
     return None if part.phrases else list(part.files)
-
-
-def files_of(part: Part) -> list[File]:
-    own = [part.file] if part.file else list(part.files.values())
-    return own + [file for each in part.join for file in files_of(each)]
