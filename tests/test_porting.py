@@ -113,6 +113,20 @@ def test_swapped_sides_stop_the_run_unless_overridden(folder):
     run(folder, "--stage", "data", "--set", "data.x_pivot.check_language=false")
 
 
+@pytest.mark.parametrize("mistake", ["de: dev.de, fr: dev.fr, en: dev.en", "de: test.de, fr: dev.fr"])
+def test_a_dev_set_given_as_the_test_set_stops_the_run(folder, mistake):
+    (folder / "mine.yaml").write_text(EXPERIMENT.replace("de: test.de, fr: test.fr, en: test.en", mistake))
+    said = run(folder, "--stage", "data", status=2).stderr
+    assert "10 of 10 held-out lines" in said and "10 in fr" in said and "data.test" in said
+    run(folder, "--stage", "data", "--set", "score_on=[dev]")
+
+
+def test_a_few_test_lines_in_a_dev_set_are_counted(folder):
+    write(folder / "test.de", GERMAN[48:58])
+    said = run(folder, "--stage", "data")
+    assert "2 of 10 held-out lines (2 in de, 0 in en, 0 in fr) are also in a dev" in said.stdout + said.stderr
+
+
 def test_an_option_in_the_wrong_place_is_not_ignored(folder):
     (folder / "mine.yaml").write_text(EXPERIMENT.replace("columns:", "filter: {duplicates: true}, columns:"))
     with pytest.raises(UserError, match=r"mine\.yaml:6.*whole corpus"):

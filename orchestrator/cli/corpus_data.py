@@ -113,9 +113,20 @@ def check_language(name: str, sides: list[tuple[str, Path]], among: list[str], p
 @click.option("--train", type=EXISTING, multiple=True, required=True, help="Training text: a file or folder.")
 def overlap(output: Path, held_out: Path, train: list[Path]) -> None:
     """Count the held-out lines that occur in the training text."""
-    from orchestrator.corpus.clean import overlap
+    from orchestrator.corpus.overlap import overlap
 
     overlap(held_out, train, output)
 
 
-COMMANDS: list[click.Command] = [download, read, split, clean, check_language, overlap]
+@click.command("check-apart")
+@click.option("--name", required=True, metavar="CORPUS", help="The test set's name under `data:`.")
+@click.option("--test", type=EXISTING, required=True, help="A test set's folder or file.")
+@click.option("--dev", type=EXISTING, multiple=True, required=True, help="A dev set's folder or file.")
+def check_apart(name: str, test: Path, dev: list[Path]) -> None:
+    """Stop if most of a test set is in the dev sets."""
+    from orchestrator.corpus.overlap import check_apart
+
+    check_apart(name, test, dev)
+
+
+COMMANDS: list[click.Command] = [download, read, split, clean, check_language, check_apart, overlap]

@@ -69,20 +69,6 @@ def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | 
     note(summary)
 
 
-def overlap(held_out: Path, train: Sequence[Path], output: Path) -> None:
-    """Report how many held-out rows have a side in the training text."""
-    seen = known(train)
-    sides = scan({path.stem: path for path in texts(held_out)})
-    found = {side.language: occurs(fingerprints(side.path), seen) & ~side.empty for side in sides}
-    total, rows = len(sides[0].sizes), int(either(found.values()).sum())
-    counts = {language: int(mask.sum()) for language, mask in found.items()}
-    files.write_json(output / "report.json", {"lines": total, "overlap": rows, "sides": counts})
-    detail = ", ".join(f"{count:,} in {language}" for language, count in counts.items())
-    note(
-        f"{rows:,} of {total:,} held-out lines occur in the training text" + (f" ({detail})" if rows else "")
-    )
-
-
 def _faults(sides: list[Side], filters: Filters, keep: Mask) -> Iterator[tuple[str, Mask]]:
     """Each filter's reason and the rows it drops. `keep` holds, at each turn, the rows still in."""
     yield "with an empty side", either(side.empty for side in sides)

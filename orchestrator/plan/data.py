@@ -27,6 +27,8 @@ class Data:
                 self.check_language(item)
             if item.source.evaluation_only:
                 self.overlap(item)
+            if item.use == "test" and "test" in self.recipe.settings.score_on:
+                self.check_apart(item)
 
     def file(self, name: str, language: str) -> str:
         """A side of an input after the data stage: aligned, clean and untokenized."""
@@ -137,6 +139,17 @@ class Data:
             about=f"Check that the sides of {item.data} are in their languages",
             makes=[],
         )
+
+    def check_apart(self, item: Input) -> None:
+        if dev := list(dict.fromkeys(self.folder(other) for other in self.inputs if other.use == "dev")):
+            self.graph.add(
+                f"check-apart.{item.data}",
+                self.graph.render("check-apart", name=item.data, test=self.folder(item), dev=dev),
+                kind="check",
+                stage="data",
+                about=f"Check that {item.data} is not a dev set",
+                makes=[],
+            )
 
     def overlap(self, item: Input) -> None:
         train = [self.folder(other) for other in self.inputs if other.use == "train"]
