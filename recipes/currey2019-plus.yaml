@@ -61,6 +61,9 @@ profiles:
       y_mono: {ru: "https://data.statmt.org/wmt16/translation-task/news.2015.ru.shuffled.gz"}
 
   small:
+    models:
+      plus:      {training: &like_the_rest {average_last: 6}}
+      plus-mono: {training: *like_the_rest}
     data:
       # Multi30k's only other German and French translate the sentences of the other parallel corpus, so
       # they may help more than unrelated text would.

@@ -227,14 +227,14 @@ profiles:
     about: Multi30k German-French through English, on a laptop CPU.
     languages: {y: fr}
     vars: {subset_lines: 14000, mono_lines: 14000}
-    vocabularies: {joint: {merges: 3000}}
+    vocabularies: {joint: {merges: 10000}}
     bulk_decoder: ctranslate2
-    network: {encoder_layers: 2, decoder_layers: 2, size: 128, heads: 4, feed_forward: 256,
+    network: {encoder_layers: 1, decoder_layers: 3, size: 128, heads: 4, feed_forward: 256,
               tied_embeddings: all, max_length: 64}
-    training: {batch_words: 1024, bucket_width: 4, dropout: 0.0, learning_rate: 0.0035, schedule: inverse-sqrt,
-               warmup: 200, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 6000, average_last: 4,
+    training: {batch_words: 1024, bucket_width: 4, dropout: 0.0, learning_rate: 0.004, schedule: inverse-sqrt,
+               warmup: 500, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 4500, average_last: 6,
                threads: 1}
-    finetuning: {learning_rate: 0.003, warmup: 400, max_updates: 4000}
+    finetuning: {learning_rate: 0.005, max_updates: 3000}
     mirrors: {multi30k: "https://github.com/multi30k/dataset/raw/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/"}
     data:
       # Half of the lines are German-English and the others French-English, so that no sentence is in both.
