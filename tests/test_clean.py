@@ -115,7 +115,7 @@ def test_overlap():
     write("one", [("a", "x"), ("", "")])
     write("two", [("q", "y")])
     result = orch("overlap --output out --held-out test --train one --train two/en.txt")
-    assert "2 of 4 held-out lines (1 in de, 2 in en) occur" in result.stderr
+    assert "2 of 4 test lines (1 in de, 2 in en) occur" in result.stderr
     assert report() == {"lines": 4, "overlap": 2, "sides": {"de": 1, "en": 2}}
 
 

@@ -117,14 +117,22 @@ def test_swapped_sides_stop_the_run_unless_overridden(folder):
 def test_a_dev_set_given_as_the_test_set_stops_the_run(folder, mistake):
     (folder / "mine.yaml").write_text(EXPERIMENT.replace("de: test.de, fr: test.fr, en: test.en", mistake))
     said = run(folder, "--stage", "data", status=2).stderr
-    assert "10 of 10 held-out lines" in said and "10 in fr" in said and "data.test" in said
+    assert "10 of 10 test lines" in said and "10 in fr" in said and "in 'dev'" in said and "data.test" in said
     run(folder, "--stage", "data", "--set", "score_on=[dev]")
+    run(folder, "--stage", "data", "--set", "data.test.evaluation_only=true")
 
 
-def test_a_few_test_lines_in_a_dev_set_are_counted(folder):
+def test_a_dev_set_inside_a_larger_test_set_stops_the_run(folder):
+    for language, lines in (("de", GERMAN[30:]), ("fr", FRENCH[30:]), ("en", ENGLISH[150:180])):
+        write(folder / f"test.{language}", lines)
+    assert "10 of 30 test lines" in run(folder, "--stage", "data", status=2).stderr
+
+
+def test_a_few_references_in_a_dev_set_are_counted_and_other_sides_are_not(folder):
     write(folder / "test.de", GERMAN[48:58])
+    write(folder / "test.en", ENGLISH[180:190])
     said = run(folder, "--stage", "data")
-    assert "2 of 10 held-out lines (2 in de, 0 in en, 0 in fr) are also in a dev" in said.stdout + said.stderr
+    assert "2 of 10 test lines (0 in fr, 2 in de) are also in 'dev'" in said.stdout + said.stderr
 
 
 def test_an_option_in_the_wrong_place_is_not_ignored(folder):

@@ -120,13 +120,16 @@ def overlap(output: Path, held_out: Path, train: list[Path]) -> None:
 
 @click.command("check-apart")
 @click.option("--name", required=True, metavar="CORPUS", help="The test set's name under `data:`.")
-@click.option("--test", type=EXISTING, required=True, help="A test set's folder or file.")
-@click.option("--dev", type=EXISTING, multiple=True, required=True, help="A dev set's folder or file.")
-def check_apart(name: str, test: Path, dev: list[Path]) -> None:
-    """Stop if most of a test set is in the dev sets."""
+@side_files
+@click.option("--dev", type=(str, EXISTING), multiple=True, metavar="NAME PATH", help="A file or folder.")
+@click.option("--count-only", is_flag=True, help="Report the shared lines, however many.")
+def check_apart(
+    name: str, sides: list[tuple[str, Path]], dev: list[tuple[str, Path]], count_only: bool
+) -> None:
+    """Stop if a test set's references are mostly those of a dev set."""
     from orchestrator.corpus.overlap import check_apart
 
-    check_apart(name, test, dev)
+    check_apart(name, dict(sides), dict(dev), count_only)
 
 
 COMMANDS: list[click.Command] = [download, read, split, clean, check_language, check_apart, overlap]

@@ -27,7 +27,7 @@ class Data:
                 self.check_language(item)
             if item.source.evaluation_only:
                 self.overlap(item)
-            if item.use == "test" and "test" in self.recipe.settings.score_on:
+            if item.use == "test" and not item.split_from:
                 self.check_apart(item)
 
     def file(self, name: str, language: str) -> str:
@@ -141,10 +141,21 @@ class Data:
         )
 
     def check_apart(self, item: Input) -> None:
-        if dev := list(dict.fromkeys(self.folder(other) for other in self.inputs if other.use == "dev")):
+        """Only references count: the sets of two target languages may well share their sources."""
+        names = {other.name for other in self.sharing(item)}
+        scored = (pair for model in self.recipe.models.values() for pair in model.tests)
+        references = {p.target: self.file(p.corpus, p.target) for p in scored if p.corpus in names}
+        dev = {self.folder(other): other for other in self.inputs if other.use == "dev"}
+        if references and dev:
             self.graph.add(
                 f"check-apart.{item.data}",
-                self.graph.render("check-apart", name=item.data, test=self.folder(item), dev=dev),
+                self.graph.render(
+                    "check-apart",
+                    name=item.data,
+                    references=references,
+                    dev={o.name if o.split_from else o.data: folder for folder, o in dev.items()},
+                    count_only=item.source.evaluation_only,
+                ),
                 kind="check",
                 stage="data",
                 about=f"Check that {item.data} is not a dev set",
