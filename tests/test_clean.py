@@ -119,6 +119,12 @@ def test_overlap():
     assert report() == {"lines": 4, "overlap": 2, "sides": {"de": 1, "en": 2}}
 
 
+def test_one_dev_line_that_a_test_set_repeats_is_only_counted():
+    write("test", [("Danke." if n < 6 else f"Satz {n}", "x") for n in range(40)])
+    write("dev", [("Danke.", "y"), ("Bitte.", "y"), ("Hallo.", "y")])
+    assert "6 of 40 test lines" in orch("check-apart --name test --side de test/de.txt --dev dev dev").stderr
+
+
 @given(
     rows=st.lists(st.tuples(st.text("aé \t\r", max_size=40), st.booleans())),
     block=st.integers(1, 50),

@@ -20,25 +20,28 @@ class Shared:
         return f"{self.overlap:,} of {self.lines:,} test lines" + (f" ({detail})" if self.overlap else "")
 
 
-def shared(test: dict[str, Path], others: Sequence[Path]) -> Shared:
-    seen, sides = known(others), scan(test)
+def sides_of(path: Path) -> dict[str, Path]:
+    return {text.stem: text for text in texts(path)}
+
+
+def shared(corpus: dict[str, Path], others: Sequence[Path]) -> Shared:
+    seen, sides = known(others), scan(corpus)
     found = {side.language: occurs(fingerprints(side.path), seen) & ~side.empty for side in sides}
     counts = {language: int(mask.sum()) for language, mask in found.items()}
     return Shared(len(sides[0].sizes), int(either(found.values()).sum()), counts)
 
 
 def overlap(held_out: Path, train: Sequence[Path], output: Path) -> None:
-    found = shared({path.stem: path for path in texts(held_out)}, train)
+    found = shared(sides_of(held_out), train)
     files.write_json(output / "report.json", vars(found))
     note(f"{found} occur in the training text")
 
 
 def check_apart(name: str, references: dict[str, Path], dev: dict[str, Path], count_only: bool) -> None:
-    """Published sets share a few short lines. Over half of the smaller set means a wrong file."""
+    """Published sets share a few short lines. Over half of either set means a wrong file."""
     for other, path in dev.items():
-        found = shared(references, [path])
-        smaller = min(found.lines, len(fingerprints(texts(path)[0])))
-        if 2 * found.overlap > smaller and not count_only:
+        found, back = shared(references, [path]), shared(sides_of(path), list(references.values()))
+        if not count_only and any(2 * way.overlap > way.lines for way in (found, back)):
             raise UserError(
                 f"{found} of '{name}' are also in '{other}', on which models are chosen. Check the files "
                 f"of data.{name}. If you meant it, mark that set `evaluation_only: true`."
