@@ -109,7 +109,7 @@ def test_rivals_never_run_the_same_step(lab, undisturbed):
 
 def test_a_failed_check_of_the_data_holds_up_every_training(lab):
     lab.redo("base")
-    (check,) = [row for row in lab.status().values() if row["kind"] == "check"]
+    check = next(row for row in lab.status().values() if row["kind"] == "check")
     (lab.root / check["dir"] / "done.json").unlink()
     (lab.root / check["dir"] / "failed.json").write_text(json.dumps({"status": 2, "advice": None}))
     assert lab.status()["base"]["why"] == f"{check['name']} failed"

@@ -317,7 +317,7 @@ def test_any_text_keeps_its_alignment_through_data_and_preparation(tmp_path_fact
         "data:\n  parallel: {ja: ja, en: en, check_language: false, filter: {max_ratio: null}}\n"
         "  dev: &few {phrases: 20}\n  test: *few\n  helper_dev: *few\n  helper: {phrases: 50, seed: 2}"
     )
-    run(folder, "--stage", "prepare", "--only", "config1")
+    run(folder, "--stage", "prepare", "--only", "config1", "--set", "score_on=[dev]")
     segmented = list(folder.glob("w/steps/segment.parallel.*/text.txt"))
     assert len(segmented) == 2
     for path in segmented:
