@@ -21,7 +21,7 @@ def report(directory: Path, style: str | None, variant: str | None) -> None:
     from orchestrator.run.workdir import Workdir
 
     workdir = Workdir(directory)
-    plan = workdir.turn_to(variant) if variant else workdir.plan()
+    plan = workdir.plan(variant)
     statuses = survey(workdir, plan)
     click.echo(
         FORMATS[style](plan, update(workdir, plan, statuses)) if style else publish(workdir, plan, statuses)

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.files import short_hash
 from orchestrator.messages import UserError, suggest
+from orchestrator.plan.step import Step as Step
 
 # A step needs exactly the steps whose directories its commands name.
 STEP_DIRECTORY = re.compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")
@@ -18,27 +19,6 @@ def needs_of(body: str, own: str) -> list[str]:
     return [
         name for name in dict.fromkeys(match[0] for match in STEP_DIRECTORY.finditer(body)) if name != own
     ]
-
-
-@dataclass(frozen=True)
-class Step:
-    name: str
-    kind: str
-    stage: str
-    about: str
-    dir: str
-    body: str
-    needs: list[str]
-    makes: list[str]
-    toolkits: list[str]  # their folders in the work directory
-    threads: int  # 0: as many as are free, since the result does not depend on it
-    gpus: int
-    cost: float  # a guess at its duration, to start the longest chain first
-    files: dict[str, str]  # the local files that it reads, with their digests
-
-    @property
-    def hash(self) -> str:
-        return self.dir[-12:]
 
 
 @dataclass(frozen=True)

@@ -51,18 +51,15 @@ class Workdir:
     def causes(self) -> dict[str, str]:
         return dict(self.index.get("causes", {}))
 
-    def plan(self) -> Plan:
+    def plan(self, variant: str | None = None) -> Plan:
+        """The plan of a recorded variant, or else of the latest."""
         if (plan := self.latest()) is None:
             raise UserError(f"{self.root} is no work directory: nothing has been run in it.")
-        return plan
-
-    def turn_to(self, variant: str) -> Plan:
-        """Make a recorded variant the latest."""
-        if variant != self.plan().variant:
-            if variant not in (known := {path.stem: plan for path, plan in self.variants().items()}):
-                raise UserError(f"there is no variant '{variant}'. {suggest(variant, known)}")
-            self.record(known[variant], {})
-        return self.plan()
+        if variant in (None, plan.variant):
+            return plan
+        if variant not in (known := [path.stem for path in self.root.glob("variants/*.json")]):
+            raise UserError(f"there is no variant '{variant}'. {suggest(str(variant), known)}")
+        return read_manifest(self.manifest(variant))
 
     def manifest(self, variant: str) -> Path:
         return self.root / "variants" / f"{variant}.json"
