@@ -32,7 +32,8 @@ def words(*parts: str) -> str:
 
 def plain(plan: Plan, scores: Scores) -> str:
     width = shutil.get_terminal_size((120, 0)).columns
-    blocks = [aligned(grid, width) for grid in all_grids(scores)]
+    blocks = [f"Warning: {warning}" for warning in scores.warnings]
+    blocks += [aligned(grid, width) for grid in all_grids(scores)]
     return "\n\n".join([*blocks, "\n".join(legend(plan, scores.whole.cells))])
 
 
@@ -75,7 +76,7 @@ def markdown(plan: Plan, scores: Scores) -> str:
             f"**{f.text}**" if f.best else f.text, f.spread and f"±{f.spread}", text(f.marks), f.remark
         )
 
-    blocks = []
+    blocks = [f"> **Warning:** {text(warning)}" for warning in scores.warnings]
     for grid in all_grids(scores):
         heads = [
             words(column, m * (len(grid.measures) > 1)) for column in grid.columns for m in grid.measures
@@ -100,7 +101,7 @@ def latex(plan: Plan, scores: Scores) -> str:
     def row(*entries: str) -> str:
         return " & ".join(entries) + r" \\"
 
-    blocks = []
+    blocks = [rf"\textbf{{Warning:}} {text(warning)}" for warning in scores.warnings]
     for grid in all_grids(scores):
         count, columns = len(grid.measures), list(map(text, grid.columns))
         spans = [rf"\multicolumn{{{count}}}{{c}}{{{column}}}" for column in columns]

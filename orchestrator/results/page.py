@@ -1,12 +1,11 @@
 """report.html: one file with no script and no link to anything outside it."""
 
-import json
 from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from orchestrator.files import digest, short_hash, write_text
+from orchestrator.files import write_text
 from orchestrator.messages import duration
 from orchestrator.plan.plan import Plan
 from orchestrator.results import charts, grids, legend, lineage, records, samples
@@ -18,20 +17,6 @@ HERE = Path(__file__).parent
 
 
 def write(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -> None:
-    """A page that shows this very state is left alone, so that a run with nothing to do stays quick."""
-    path, stamp = root / NAME, state(plan, statuses)
-    if not path.exists() or stamp.encode() not in path.read_bytes():
-        write_text(path, render(root, plan, statuses, scores, stamp))
-
-
-def state(plan: Plan, statuses: dict[str, Status]) -> str:
-    """A hash of all that decides the page, the code that draws it included."""
-    steps = [(s.state, s.why, s.mark and s.mark.finished) for s in statuses.values()]
-    code = [digest(path) for path in sorted(HERE.iterdir()) if path.is_file()]
-    return short_hash(json.dumps([plan.to_json(), steps]), *code)
-
-
-def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, stamp: str) -> str:
     marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
     cells = scores.whole.cells
     jinja = Environment(
@@ -42,8 +27,8 @@ def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, 
         lstrip_blocks=True,
     )
     jinja.filters |= {"duration": duration, "percent": grids.percent, "number": "{:,}".format}
-    return jinja.get_template("report.html.j2").render(
-        stamp=stamp,
+    page = jinja.get_template("report.html.j2").render(
+        warnings=scores.warnings,
         plan=plan,
         statuses=statuses,
         states=Counter(status.state for status in statuses.values()),
@@ -62,3 +47,4 @@ def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores, 
         toolkits=records.toolkits(marks),
         hosts=sorted({mark.host for mark in marks.values()}),
     )
+    write_text(root / NAME, page)

@@ -1,6 +1,7 @@
 """The paper's tables, from whatever scores there are, in no particular format."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
@@ -63,9 +64,10 @@ class Table:
 class Scores:
     tables: list[Table]  # the recipe's, and one for the systems that those leave out
     whole: Table  # every system once
+    warnings: Sequence[str]  # what a reader must know before trusting any of them
 
 
-def tabulate(plan: Plan, finished: Finished) -> Scores:
+def tabulate(plan: Plan, finished: Finished, warnings: Sequence[str] = ()) -> Scores:
     cells = cells_of(plan, finished)
     columns = list(dict.fromkeys(score.column for score in plan.scores))
 
@@ -78,7 +80,7 @@ def tabulate(plan: Plan, finished: Finished) -> Scores:
     others = list(dict.fromkeys(row for row, _ in cells if row not in listed))
     tables = [table(title, rows) for title, rows in plan.tables.items()]
     tables.append(table("Other systems" if listed else "Scores", others))
-    return Scores([each for each in tables if each.rows], table("All systems", [*listed, *others]))
+    return Scores([each for each in tables if each.rows], table("All systems", [*listed, *others]), warnings)
 
 
 def cells_of(plan: Plan, finished: Finished) -> dict[tuple[str, str], Cell]:
