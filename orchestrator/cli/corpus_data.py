@@ -35,7 +35,7 @@ side_files = click.option(
 @output
 @languages
 @click.option("--also", multiple=True, metavar="LANG", help="A language to write if every part has it.")
-@click.option("--held-out", is_flag=True, help="These are references: say how many lines NFC changed.")
+@click.option("--held-out", is_flag=True, help="A dev or test set: keep the text before NFC in given/.")
 @click.option("--part", "parts", multiple=True, required=True, metavar="JSON", help="What to read.")
 def read(output: Path, sides: list[str], also: list[str], held_out: bool, parts: list[str]) -> None:
     """Read a corpus in any format into one aligned file for each language."""

@@ -32,23 +32,28 @@ def read(
     also: Sequence[str] = (),
     held_out: bool = False,
 ) -> None:
-    """Write the parts one after another. The sides in `also` are written if every part has them."""
+    """Write the parts one after another. The sides in `also` are written if every part has them.
+
+    A held-out set also keeps its sides as they were before NFC, in the folder `given`.
+    """
     inputs = [Path(file.path) for part in parts for file in files_of(part)]
-    refuse_overwriting(inputs, (output / f"{language}.txt" for language in [*sides, *also]))
+    forms = ["{}.txt", "given/{}.txt"] if held_out else ["{}.txt"]
+    refuse_overwriting(inputs, (output / form.format(x) for x in [*sides, *also] for form in forms))
     scratch = output / ".scratch"
-    scratch.mkdir(parents=True, exist_ok=True)
+    (scratch / "given").mkdir(parents=True, exist_ok=True)
     reader = Reader(scratch)
 
     def write(languages: list[str]) -> tuple[list[int], Counter[str]]:
         reader.dropped.clear()
-        return _write((reader.rows(part, languages) for part in parts), scratch, languages)
+        return _write((reader.rows(part, languages) for part in parts), scratch, languages, forms)
 
     try:
         languages, (sizes, changed) = _with_available(write, sides, also)
-        for language in also:
-            (output / f"{language}.txt").unlink(missing_ok=True)
-        for language in languages:
-            (scratch / f"{language}.txt").replace(output / f"{language}.txt")
+        for name in (form.format(x) for x in also for form in forms):
+            (output / name).unlink(missing_ok=True)
+        for name in (form.format(x) for x in languages for form in forms):
+            (output / name).parent.mkdir(exist_ok=True)
+            (scratch / name).replace(output / name)
     finally:
         shutil.rmtree(scratch)
     total, dropped = sum(sizes), dict(sorted(reader.dropped.items()))
@@ -172,12 +177,12 @@ def _with_available(
 
 
 def _write(
-    parts: Iterator[Iterator[Row]], folder: Path, languages: list[str]
+    parts: Iterator[Iterator[Row]], folder: Path, languages: list[str], forms: list[str]
 ) -> tuple[list[int], Counter[str]]:
     """Returns the number of rows in each part, and how many lines of each side were not in NFC."""
     sizes, changed = [], Counter[str]()
     with ExitStack() as stack:
-        outputs = [stack.enter_context((folder / f"{language}.txt").open("wb")) for language in languages]
+        outputs = [[stack.enter_context((folder / f.format(x)).open("wb")) for f in forms] for x in languages]
         for rows in parts:
             sizes.append(0)
             while batch := list(islice(rows, BATCH)):
@@ -185,7 +190,8 @@ def _write(
                 for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
                     normal = list(map(_nfc, lines))
                     changed[language] += sum(map(ne, lines, normal))
-                    output.write("\n".join([*normal, ""]).encode())
+                    for file, text in zip(output, (normal, lines), strict=False):
+                        file.write("\n".join([*text, ""]).encode())
     return sizes, changed
 
 

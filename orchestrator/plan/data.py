@@ -34,6 +34,11 @@ class Data:
         """A side of an input after the data stage: aligned, clean and untokenized."""
         return f"{self.folder(self.recipe.inputs[name])}/{language}.txt"
 
+    def given(self, name: str, language: str) -> str:
+        """A side of a dev or test set before NFC, line for line. A split-off set has only one form."""
+        item = self.recipe.inputs[name]
+        return self.file(name, language) if item.split_from else f"{self.read(item)}/given/{language}.txt"
+
     def folder(self, item: Input) -> str:
         if item.name not in self.folders:
             if item.split_from:
@@ -57,6 +62,7 @@ class Data:
             parts = self.sources.parts(item.source, item.key, sides, list(item.also), roles)
             files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
             values = {"sides": sides, "also": item.also, "held_out": item.use != "train"}
+            given = [f"given/{side}.txt" for side in sides if item.use != "train"]
             self.reads[item.data] = self.graph.add(
                 f"read.{item.data}",
                 self.graph.render("read", parts=[written(part) for part in parts], **values),
@@ -64,7 +70,7 @@ class Data:
                 kind="read",
                 stage="data",
                 about=f"Read {item.data}",
-                makes=[*(f"{side}.txt" for side in sides), "report.json"],
+                makes=[*(f"{side}.txt" for side in sides), *given, "report.json"],
                 files=files,
             )
         return self.reads[item.data]
