@@ -56,6 +56,14 @@ def experiment(tmp_path):
         ("data:\n  x_pivto: a.tsv", 4, ["'x_pivot'"]),
         ("data:\n  x_pivot: {de: a, en: b, encodng: latin-1}", 4, ["'encoding'"]),
         ("data:\n  x_pivot: a.tmx", 3, ["no data is given for y_pivot (ru, en); mono (en)"]),
+        ("data_seed: !!bool x", 3, ["'x' cannot be read as !!bool"]),
+        ("data_seed: !!int ''", 3, ["!!int"]),
+        ("data_seed: !!float x", 3, ["!!float"]),
+        ("title: !!set x", 3, ["!!set"]),
+        ("title: !include other.yaml", 3, ["!include"]),
+        ("published:\n  note: n\n  columns: [a, b]\n  bleu: {firat: [1]}", 6, ["1 figures for 2 columns"]),
+        ("published:\n  note: n\n  columns: [a]\n  bleu: {firat: [1, 2]}", 6, ["2 figures for 1 columns"]),
+        ("published: {note: n, columns: [a, a], bleu: {}}", 3, ["twice"]),
         ("seeds: [1]\nseeds: [2]", 4, ["twice"]),
         ("training:\n\tdropout: 0", 4, ["tabs"]),
     ],
@@ -92,6 +100,58 @@ def test_layers_go_from_parent_to_command_line(experiment):
     first = models["multilingual"].training
     assert (first.dropout, first.warmup, first.label_smoothing, first.learning_rate) == (0.3, 8, 0.2, 0.0003)
     assert [models[name].training.dropout for name in ("lakew", "firat")] == [0.4, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "name", "value"), [("dabre2019", "dropout", 0.3), ("currey2019", "max_updates", 7000)]
+)
+def test_a_setting_on_the_command_line_reaches_every_model(recipe, name, value):
+    models = load(recipe, "small", [f"training.{name}={value}"]).models.values()
+    assert {getattr(model.training, name) for model in models} == {value}
+
+
+SPECIFIC = """
+models: {firat: {training: {dropout: 0.5, flags: {sockeye: [--amp]}}, mixing: {cap: 5}}}
+corpora: {bt_x: {decoding: {beam: 5}}}
+finetuning: {dropout: 0.4}
+bulk_decoding: {beam: 4}
+training: {dropout: 0.1}
+mixing: {cap: 1}
+decoding: {beam: 1}
+"""
+
+
+@pytest.mark.parametrize(
+    ("settings", "dropouts", "caps", "beams"),
+    [
+        ([], [0.1, 0.4, 0.5], [1, 1, 5], [4, 5]),
+        (["training.dropout=0.2", "mixing.cap=2", "decoding.beam=2"], [0.2] * 3, [2] * 3, [2, 2]),
+        (
+            ["finetuning.dropout=0.2", "mixing.cap=null", "bulk_decoding.beam=2"],
+            [0.1, 0.2, 0.2],
+            [None] * 3,
+            [2, 2],
+        ),
+        (["finetuning.dropout=0.3", "training.dropout=0.2"], [0.2, 0.3, 0.3], [1, 1, 5], [4, 5]),
+    ],
+)
+def test_the_later_layer_wins_and_then_the_more_specific(experiment, settings, dropouts, caps, beams):
+    recipe = load(experiment(START + SPECIFIC), settings=settings)
+    models = [recipe.models[name] for name in ("multilingual", "lakew", "firat")]
+    assert [model.training.dropout for model in models] == dropouts
+    assert [model.mixing.cap for model in models] == caps
+    assert [recipe.corpora[name].decoding.beam for name in ("bt_y", "bt_x")] == beams
+
+
+def test_each_entry_of_a_mapping_is_a_setting_of_its_own(experiment):
+    firat = load(experiment(START + SPECIFIC), settings=["training.flags.t2t=[--x]"]).models["firat"]
+    assert firat.training.flags == {"sockeye": ["--amp"], "t2t": ["--x"]}
+
+
+def test_an_error_names_the_value_that_won(experiment):
+    path = experiment(START + "models: {multilingual: {training: {average_last: 2}}}")
+    with pytest.raises(UserError, match=r"^--set training\.average_last=50: .*'multilingual'"):
+        load(path, settings=["training.average_last=50"])
 
 
 def test_files_that_extend_each_other(experiment):

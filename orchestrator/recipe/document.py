@@ -1,8 +1,8 @@
 """YAML that remembers where each value was written, so that every error can name a file and a line."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from orchestrator.messages import UserError
 MAX_BYTES = 200_000
 MAX_VALUES = 50_000  # with aliases written out
 MAX_DEPTH = 30
+CONSTRUCTORS = {f"!!{kind}": f"construct_yaml_{kind}" for kind in ("null", "bool", "int", "float")}
 
 Key = tuple[str | int, ...]
 
@@ -25,6 +26,7 @@ class Origin:
 
     place: str
     folder: Path | None
+    layer: int = 0  # later layers have higher numbers
 
 
 @dataclass
@@ -45,6 +47,23 @@ class Document:
     def origin(self, key: Iterable[str | int]) -> Origin:
         return self.origins[self.locate(key)]
 
+    def holds(self, key: Key) -> bool:
+        """Whether there is a value at a key. An origin may outlast its value."""
+        value: Any = self.values
+        for part in key:
+            if not isinstance(value, dict) or part not in value:
+                return False
+            value = value[part]
+        return True
+
+    def winner(self, levels: Sequence[Key], *setting: str) -> Key:
+        """The key of the value that counts, for a setting that can be written at several levels.
+
+        Levels go from general to specific. A later layer wins, and within a layer the more specific level.
+        """
+        written = [key for level in reversed(levels) if self.holds(key := (*level, *setting))]
+        return max(written, key=lambda key: self.origin(key).layer, default=levels[0])
+
     def error(self, key: Iterable[str | int], message: str) -> UserError:
         found = self.locate(key)
         name = ".".join(map(str, found)) + ": " if found else ""
@@ -60,10 +79,10 @@ class Document:
         self.values = without(self.values, key)
         self.origins = {k: origin for k, origin in self.origins.items() if k[: len(key)] != key}
 
-    def update(self, layer: "Document") -> None:
+    def update(self, layer: "Document", number: int) -> None:
         """Lay another document over this one: mappings are merged, and anything else is replaced."""
         self.values = merged(self.values, layer.values)
-        self.origins.update(layer.origins)
+        self.origins |= {key: replace(origin, layer=number) for key, origin in layer.origins.items()}
 
 
 def merged(below: Any, above: Any) -> Any:
@@ -148,9 +167,16 @@ class Reader:
             return {name: self.value(v, (*key, name), k) for name, (k, v) in self.entries(node, 0).items()}
         if isinstance(node, SequenceNode):
             return [self.value(item, (*key, index), item) for index, item in enumerate(node.value)]
-        if str(node.tag).endswith((":str", ":timestamp")):
+        tag = str(node.tag).replace("tag:yaml.org,2002:", "!!")
+        if tag in ("!!str", "!!timestamp"):
             return node.value
-        value = self.yaml.constructor.construct_object(node)
+        try:
+            value = getattr(self.yaml.constructor, CONSTRUCTORS[tag])(node)
+        except (LookupError, ValueError):
+            raise UserError(
+                f"{self.origins[key].place}: {node.value!r:.80} cannot be read as {tag}. "
+                "Write a plain value, or put quotes around text."
+            ) from None
         # 1e6 is a whole number.
         return int(value) if isinstance(value, float) and math.isfinite(value) and value % 1 == 0 else value
 

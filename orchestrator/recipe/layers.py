@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from importlib.resources import files
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
         message = f"there is no profile '{chosen}'. {suggest(chosen, profiles)}"
         raise chooser.error(["profile"], message) if chooser and not profile else UserError(message)
 
-    document = Document()
+    document, numbers = Document(), count()
     published_with = None
     for file in reversed(chain.values()):
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
@@ -46,12 +47,13 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
             document.remove("data")
             document.remove("about")  # it describes that data
         for layer in layers:
-            lay(document, layer)
+            lay(document, layer, next(numbers))
             if "published" in layer.values:
                 published_with = subject(document)
     document.origins[()] = next(iter(chain.values())).origins[()]
+    command_line = next(numbers)  # one layer, so that no `--set` undoes a more specific one
     for setting in settings:
-        assign(document, setting)
+        assign(document, setting, command_line)
     if subject(document) != published_with:
         document.remove("published")
     return Layers(document, list(chain), chosen, profiles)
@@ -102,7 +104,7 @@ def profiles_of(file: Document) -> dict[str, Any]:
     return profiles
 
 
-def lay(document: Document, layer: Document) -> None:
+def lay(document: Document, layer: Document, number: int) -> None:
     """Merge a layer in. A corpus under `data` is replaced whole, so that no two sources are mixed."""
     old, new = document.values.get("data"), layer.values.get("data")
     if isinstance(old, dict) and isinstance(new, dict):
@@ -115,10 +117,10 @@ def lay(document: Document, layer: Document) -> None:
             if isinstance(old, dict) and isinstance(new, dict):
                 for name in sorted(new.keys() - old.keys()):
                     raise layer.error([section, name], f"unknown key. {suggest(name, old)}")
-    document.update(layer)
+    document.update(layer, number)
 
 
-def assign(document: Document, setting: str) -> None:
+def assign(document: Document, setting: str, number: int) -> None:
     """Apply one `--set KEY=VALUE`."""
     dotted, equals, text = setting.partition("=")
     place = f"--set {setting}"
@@ -133,9 +135,9 @@ def assign(document: Document, setting: str) -> None:
         document.values["data"] = opened(document.values.get("data"), key[1:-1], place)
         for shared in (key[:n] for n in range(1, len(key))):
             layer.origins[shared] = document.origins.get(shared, Origin(place, Path.cwd()))
-        document.update(layer)
+        document.update(layer, number)
     else:
-        lay(document, layer)
+        lay(document, layer, number)
 
 
 def opened(values: Any, key: tuple[str, ...], place: str) -> dict[str, Any]:

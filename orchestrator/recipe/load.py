@@ -15,7 +15,7 @@ from orchestrator.recipe.inputs import Inputs
 from orchestrator.recipe.recipe import Comparison, Model, Pair, Recipe, Route, Sample, Translation, Vocabulary
 from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import CorpusEntry, ModelEntry, Settings, VocabularyEntry
-from orchestrator.recipe.settings import overlay
+from orchestrator.recipe.settings import Decoding, Training, resolve
 from orchestrator.recipe.soundness import check
 
 
@@ -85,6 +85,11 @@ class Lookup:
         of = self.corpus_name(self.corpora.one(entry.sample or entry.translate or "", values, where), where)
         if entry.model is None or entry.from_ is None:
             return Sample(instance.name, self.stage(instance), of, entry.lines, entry.filter)
+        decoding: dict[Key, Decoding] = {
+            ("decoding",): self.settings.decoding,
+            ("bulk_decoding",): self.settings.bulk_decoding,
+            (*key, "decoding"): entry.decoding,
+        }
         return Translation(
             name=instance.name,
             stage=self.stage(instance),
@@ -92,7 +97,8 @@ class Lookup:
             model=self.models.one(entry.model, values, (*key, "model")).name,
             source=self.roles.language(entry.from_, values, (*key, "from")),
             into=tuple(self.roles.language(role, values, (*key, "into")) for role in entry.into),
-            decoding=overlay(self.settings.decoding, self.settings.bulk_decoding, entry.decoding),
+            decoding=resolve(self.document, decoding),
+            decoding_levels=tuple(decoding),
             mark=entry.mark,
         )
 
@@ -141,7 +147,12 @@ class Lookup:
         while (vocabulary := root.entry.vocabulary) is None:
             root = self.parent(root) or root
         key = (*root.key, "vocabulary")
-        tuning = [self.settings.finetuning] if parent else []
+        training: dict[Key, Training] = {
+            ("training",): self.settings.training,
+            **({("finetuning",): self.settings.finetuning} if parent else {}),
+            (*instance.key, "training"): entry.training,
+        }
+        mixing = {("mixing",): self.settings.mixing, (*instance.key, "mixing"): entry.mixing}
         return Model(
             name=instance.name,
             key=instance.key,
@@ -155,8 +166,9 @@ class Lookup:
             through=entry.through
             and self.roles.language(entry.through, instance.values, (*instance.key, "through")),
             system=entry.system or instance.name,
-            training=overlay(self.settings.training, *tuning, entry.training),
-            mixing=overlay(self.settings.mixing, entry.mixing),
+            training=resolve(self.document, training),
+            training_levels=tuple(training),
+            mixing=resolve(self.document, mixing),
         )
 
     def routes(self, written: str, values: dict[str, str], key: Key) -> list[Route]:

@@ -44,6 +44,7 @@ class Translation:
     source: str
     into: tuple[str, ...]
     decoding: Decoding
+    decoding_levels: tuple[Key, ...]  # where its settings can be written, for `Document.winner`
     mark: bool
 
 
@@ -81,6 +82,7 @@ class Model:
     through: str | None
     system: str
     training: Training
+    training_levels: tuple[Key, ...]  # where its settings can be written, for `Document.winner`
     mixing: Mixing
 
 

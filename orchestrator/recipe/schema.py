@@ -156,11 +156,11 @@ class Settings(Checked):
     network: Network = Network()
     training: Training = Training()
     finetuning: Training = Training()
-    """Laid over `training` for models with a parent."""
+    """For models with a parent. It wins over `training` of the same or an earlier layer."""
     mixing: Mixing = Mixing()
     decoding: Decoding = Decoding()
     bulk_decoding: Decoding = Decoding()
-    """Laid over `decoding` when corpora are translated."""
+    """For translating corpora. It wins over `decoding` of the same or an earlier layer."""
 
     stages: list[str]
     # An entry is validated once `each` and its templates are written out.

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     Field,
@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from orchestrator.recipe.checked import C, Checked
+from orchestrator.recipe.document import Document, Key
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
@@ -150,6 +151,23 @@ class Text(Checked):
 
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
+
+
+def resolve(document: Document, levels: dict[Key, C]) -> C:
+    """Combine the settings that were written at several levels, given by key from general to specific.
+
+    Each setting takes the value that `Document.winner` chooses, and so does each entry of a mapping.
+    """
+    keys = list(levels)
+    chosen: dict[str, Any] = {}
+    for level, settings in levels.items():
+        for name in settings.model_fields_set:
+            if isinstance(value := getattr(settings, name), dict):
+                won = {k: v for k, v in value.items() if document.winner(keys, name, k) == (*level, name, k)}
+                chosen[name] = chosen.get(name, {}) | won
+            elif document.winner(keys, name) == (*level, name):
+                chosen[name] = value
+    return levels[keys[0]].model_copy(update=chosen)
 
 
 def overlay(base: C, *layers: C) -> C:

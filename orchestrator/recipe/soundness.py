@@ -28,6 +28,14 @@ def check(recipe: Recipe, corpus_keys: dict[str, Key], vocabularies: Names[Vocab
             )
     if len(set(recipe.settings.seeds)) < len(recipe.settings.seeds):
         raise error(["seeds"], "a seed is given twice.")
+    if published := recipe.settings.published:
+        columns = len(published.columns)
+        if len(set(published.columns)) < columns:
+            raise error(("published", "columns"), "a column is given twice.")
+        for name, row in published.bleu.items():
+            if len(row) != columns:
+                message = f"this has {len(row)} figures for {columns} columns. Write null for a missing one."
+                raise error(("published", "bleu", name), message)
     scored: dict[tuple[str, ...], str] = {}
     for model in recipe.models.values():
         check_model(recipe, model)
@@ -66,9 +74,7 @@ def check_model(recipe: Recipe, model: Model) -> None:
 
 def setting_key(recipe: Recipe, model: Model, name: str) -> Key:
     """Where the value of one of a model's training settings was written."""
-    tuning = [("finetuning", name)] if model.parent else []
-    keys = [(*model.key, "training", name), *tuning, ("training", name)]
-    return next((key for key in keys if key in recipe.document.origins), ("training",))
+    return recipe.document.winner(model.training_levels, name)
 
 
 def need_side(recipe: Recipe, corpus: str, language: str, key: Key) -> None:
