@@ -51,9 +51,9 @@ class Exported:
         return exported
 
 
-def export(workdir: Workdir, model: str, folder: Path) -> Exported:
-    """The folder is made under another name, and gets its own only when it is whole."""
-    plan = workdir.plan()
+def export(workdir: Workdir, model: str, folder: Path, variant: str | None = None) -> Exported:
+    """Copy a model of a variant, by default the latest, into a folder that appears only when it is whole."""
+    plan = workdir.plan(variant)
     wanted = finished(workdir, plan, model)
     if os.path.lexists(folder) and (folder.is_symlink() or folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} is there already, and an export overwrites nothing. Choose another -o.")
