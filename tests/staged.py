@@ -51,6 +51,11 @@ def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTEN
     for step in plan.steps.values() if steps is None else steps:
         if step.kind in REPORTS:
             write_json(root / step.dir / "report.json", REPORTS[step.kind])
+        elif step.kind in ("check", "score") and "report.json" in step.makes:
+            report = (
+                {"language": "de", "bleu": 100} if "round-trip" in step.name else {"lines": 4, "overlap": 0}
+            )
+            write_json(root / step.dir / "report.json", report)
         if step.kind == "train":
             points = ({"updates": 1000 * n, "dev_bleu": 30 * n / (n + 9)} for n in range(1, 101))
             write_text(root / step.dir / "metrics.jsonl", "".join(f"{json.dumps(p)}\n" for p in points))

@@ -58,7 +58,52 @@ def test_generated_phrases_raise_no_alarm(run):
 
 def test_off_target():
     lines = [TEXT["de"]] * 3 + [TEXT["en"], "", "12 %"]
-    assert off_target(lines, "de", ["en", "qqq"]) == 0.25
+    assert off_target(lines, "de", ["en", "de"]) == 0.4
     assert off_target([TEXT["id"]], "ms", ["en", "ms"]) == 0
     assert off_target([TEXT["en"]], "fil", ["en"]) == 1
-    assert off_target(lines, "qqq", ["en", "de"]) is None
+
+
+def test_a_line_without_words_is_off_target_unless_its_reference_has_none():
+    references = [TEXT["de"]] * 4 + ["12 %"]
+    assert off_target(["", " ", ". . .", TEXT["de"], "12 %"], "de", ["en"], references) == 0.75
+
+
+@pytest.mark.parametrize(
+    ("language", "other"), [("qqq", "de"), ("de", "qqq"), ("zh-TW", "zh-CN"), ("pt", "pt-BR"), ("nb", "no")]
+)
+def test_no_rate_where_the_identifier_cannot_tell(language, other):
+    assert off_target([TEXT["de"]], language, ["en", language, other]) is None
+
+
+LINES = [f"Abaana {n} baagenda mu kibuga n'eggaali y'omukka." for n in range(100)]
+NAMES = [f"Apollo {n}" for n in range(100)]
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        {"qqq": LINES, "qqr": LINES},
+        {"qqq": NAMES, "qqr": NAMES},
+        {
+            "qqq": LINES,
+            "qqr": [line.upper().replace(".", " .") for line in ["A header", *LINES[:-3], "a", "b"]],
+        },
+        {"ms": "id", "id": "id"},
+        {"en-US": "en", "en-GB": "en"},
+    ],
+)
+def test_one_text_on_both_sides(run, sides):
+    assert "the same text" in run(sides)
+
+
+def test_one_text_on_both_sides_of_one_part(tmp_path):
+    paths = {code: tmp_path / code for code in ("qqq", "qqr")}
+    for code, path in paths.items():
+        path.write_text("".join(f"{line}\n" for line in [*(code + line for line in LINES), *LINES[:10]]))
+    with pytest.raises(UserError, match=r"Part 2 .* same text"):
+        check("news", paths, [], [100, 10])
+
+
+def test_sides_may_share_much(run):
+    assert run({"qqq": LINES, "qqq-BR": [*LINES[:95], *(f"{line} Nnyo." for line in LINES[95:])]}) is None
+    assert run({"qqq": NAMES, "qqr": [*NAMES[:85], *(f"Apolo {n}" for n in range(15))]}) is None

@@ -1,6 +1,7 @@
 import json
 import random
 import subprocess
+import unicodedata
 
 import pytest
 
@@ -65,6 +66,35 @@ def test_identical_outputs_are_never_significant(texts, tmp_path):
 def test_a_system_that_says_nothing_scores_zero(texts, tmp_path):
     scores = metrics.score(write(tmp_path / "mute", [""] * 120), texts["reference"], "en", "13a", ["en"])
     assert (scores["bleu"], scores["interval"], scores["chrf"]) == (0, [0, 0], 0)
+
+
+VIETNAMESE = [f"Hôm qua {n} đứa trẻ đã đi tàu đến thành phố." for n in range(20)]
+
+
+@pytest.mark.parametrize("forms", [("NFC", "NFD"), ("NFD", "NFC"), ("NFD", "NFD"), ("NFC", "NFC")])
+def test_both_sides_are_normalised_and_the_signature_says_so(tmp_path, forms):
+    hypothesis, reference = (
+        write(tmp_path / str(n), [unicodedata.normalize(form, line) for line in VIETNAMESE])
+        for n, form in enumerate(forms)
+    )
+    ours = metrics.score(hypothesis, reference, "vi", "13a", ["en"])
+    bleu, chrf = sacrebleu(reference, "-i", hypothesis, "-m", "bleu", "chrf")
+    assert [ours["bleu"], ours["chrf"]] == pytest.approx([100, 100])
+    assert [ours["plain_bleu"], ours["plain_chrf"]] == pytest.approx([bleu["score"], chrf["score"]], abs=1e-5)
+    assert {ours[name].endswith("|norm:nfc") for name in ("signature", "chrf_signature")} == {"NFD" in forms}
+    assert "bs:1000" in ours["signature"]
+    assert metrics.p_values(hypothesis, [reference], reference, "13a") == [1]
+
+
+def test_blank_output_is_off_target(tmp_path):
+    blank, reference = write(tmp_path / "blank", [""] * 20), write(tmp_path / "vi", VIETNAMESE)
+    assert metrics.score(blank, reference, "vi", "13a", ["en", "vi"])["off_target"] == 1
+
+
+def test_no_rate_is_given_if_the_reference_itself_seems_off_target(tmp_path):
+    text = write(tmp_path / "ms", ["Kemarin lima anak pergi ke kota dengan kereta api."] * 5)
+    scores = metrics.score(text, text, "ms", "13a", ["id", "ms"])
+    assert (scores["off_target"], scores["reference_off_target"]) == (None, 1)
 
 
 def test_unequal_files_are_refused(texts, tmp_path):

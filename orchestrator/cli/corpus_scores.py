@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.values import FILE
+from orchestrator.cli.values import EXISTING, FILE
 
 
 @click.command("same-lines")
@@ -28,7 +28,7 @@ def same_lines(files: tuple[Path, ...]) -> None:
 )
 @click.option("--among", multiple=True, metavar="LANG", help="The languages that a line could be in.")
 def score(tests: tuple[tuple[str, str, Path, Path, Path], ...], among: tuple[str, ...]) -> None:
-    """Write BLEU with its interval, chrF and the off-target rate as JSON."""
+    """Write BLEU with its interval, chrF and the off-target rate as JSON. Both sides are put into NFC."""
     from orchestrator.corpus.lines import refuse_overwriting
     from orchestrator.files import write_json
     from orchestrator.results import metrics
@@ -54,4 +54,18 @@ def compare(metric: str, reference: Path, hypothesis: Path, rivals: tuple[Path, 
     write_json(output, metrics.p_values(hypothesis, rivals, reference, metric))
 
 
-COMMANDS: list[click.Command] = [same_lines, score, compare]
+@click.command("overlap-dev")
+@click.option("--reference", type=FILE, required=True)
+@click.option("--dev", type=EXISTING, multiple=True, required=True, help="A dev set's folder or file.")
+@click.option("--output", type=FILE, required=True)
+def overlap_dev(reference: Path, dev: tuple[Path, ...], output: Path) -> None:
+    """Write how many references are also in a dev set, as JSON."""
+    from orchestrator.corpus.lines import refuse_overwriting
+    from orchestrator.corpus.overlap import shared
+    from orchestrator.files import write_json
+
+    refuse_overwriting([reference, *dev], [output])
+    write_json(output, vars(shared({reference.stem: reference}, dev)))
+
+
+COMMANDS: list[click.Command] = [same_lines, score, compare, overlap_dev]

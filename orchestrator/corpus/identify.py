@@ -1,15 +1,16 @@
 """Which language a text is in, as far as py3langid can tell."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from itertools import compress, islice
+from itertools import combinations, compress, islice
 from math import fsum
 from pathlib import Path
 from typing import Any
 
 from orchestrator.corpus import lines as line_files
-from orchestrator.languages import Language
+from orchestrator.languages import Language, same_language
 from orchestrator.messages import UserError
 
 LABELS = {"fil": "tl", "nb": "no", "gn": "gug", "ki": "kik", "ff": "fuv"}  # where py3langid's differ
@@ -48,16 +49,28 @@ SAMPLE = 300  # lines of a side
 LEAST = 5  # lines that it takes to stop a run
 DOUBT = 0.001  # a line with less probability than this is not in its language
 HEAD = 500  # characters of a line
+SAME = 0.9  # two sides that share this much of their text are one text
+SAME_VARIANTS = 0.99  # the same for variants of one language, such as pt and pt-BR
 
 
-def off_target(lines: Iterable[str], language: str, among: Iterable[str]) -> float | None:
-    """The share of the lines with letters that are in another of the languages; None for an unknown one."""
-    if not (own := _label(language)):
+def off_target(
+    lines: Sequence[str], language: str, among: Iterable[str], references: Sequence[str] = ()
+) -> float | None:
+    """The share of lines that are blank or in another of the languages.
+
+    A line without letters is blank, unless its reference has none either. There is no share unless the
+    identifier knows each language and can tell it from the target, which it cannot for zh-CN and zh-TW.
+    """
+    own, others = _label(language), {_label(code) for code in among if code != language}
+    if not own or others & {own, None}:
         return None
-    labels = {own, *filter(None, map(_label, among))}
-    chances = map(_chances, filter(_has_letters, lines))
-    astray = [max(chance[label] for label in labels) > chance[own] for chance in chances]
-    return sum(astray) / max(len(astray), 1)
+    pairs = zip(lines, references or lines, strict=True)
+    astray = [
+        not _has_letters(line) or next(filter({own, *others}.__contains__, _chances(line))) != own
+        for line, reference in pairs
+        if _has_letters(line + reference) or not line.strip()
+    ]
+    return sum(astray) / len(astray) if astray else None
 
 
 def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterator[bool]:
@@ -74,21 +87,41 @@ def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterat
 
 
 def check(name: str, paths: dict[str, Path], among: Sequence[str], parts: Sequence[int] = ()) -> None:
-    """Stop if most of a side is plainly in another language, in any of the parts with these lengths."""
+    """Stop if a side is plainly in another language or repeats another side, in any part of these lengths."""
     languages = {label: code for code in [*among, *paths] if (label := _label(code))}
     by_side = {code: _samples(path, parts or [line_files.count(path)]) for code, path in paths.items()}
-    for number, samples in enumerate(zip(*by_side.values(), strict=True), 1):
-        if wrong := _wrong(dict(zip(paths, samples, strict=True))):
+    for number, part in enumerate(zip(*by_side.values(), strict=True), 1):
+        samples = dict(zip(paths, part, strict=True))
+        if wrong := _wrong(samples):
             wrong = {code: languages.get(label, label) for code, label in wrong.items()}
-            found = ", and ".join(
+            swapped = any(wrong.get(other) == code for code, other in wrong.items())
+            fault = ("its sides swapped: " if swapped else "a wrong language: ") + ", and ".join(
                 f"its '{code}' side is in {Language.parse(other).name}" for code, other in wrong.items()
             )
-            swapped = any(wrong.get(other) == code for code, other in wrong.items())
-            raise UserError(
-                f"{f'Part {number} of the' if len(parts) > 1 else 'The'} corpus '{name}' has "
-                f"{'its sides swapped' if swapped else 'a wrong language'}: {found}. Check its files and "
-                f"`columns:`. If they are right, set `data.{name}.check_language: false`."
-            )
+        elif twins := _twins(samples):
+            fault = f"the same text, or nearly, on its '{twins[0]}' and '{twins[1]}' sides"
+        else:
+            continue
+        raise UserError(
+            f"{f'Part {number} of the' if len(parts) > 1 else 'The'} corpus '{name}' has {fault}. Check its "
+            f"files and `columns:`. If they are right, set `data.{name}.check_language: false`."
+        )
+
+
+def _twins(samples: dict[str, list[str]]) -> tuple[str, str] | None:
+    """Two sides that are one text. Lines count by their length, since names and titles are often equal."""
+    texts = {code: {_bare(s) for s in lines if _has_letters(s)} for code, lines in samples.items()}
+    for a, b in combinations(texts, 2):
+        shared, size = texts[a] & texts[b], max(sum(map(len, texts[code])) for code in (a, b))
+        limit = SAME_VARIANTS if same_language(a, b) else SAME
+        if len(shared) >= LEAST and sum(map(len, shared)) >= limit * size:
+            return a, b
+    return None
+
+
+def _bare(line: str) -> str:
+    """A line without case, spaces and punctuation."""
+    return "".join(c for c in line[:HEAD].casefold() if unicodedata.category(c)[0] in "LMN")
 
 
 def _wrong(samples: dict[str, list[str]]) -> dict[str, str]:
@@ -97,15 +130,19 @@ def _wrong(samples: dict[str, list[str]]) -> dict[str, str]:
     A side in a language that the identifier does not know is wrong only if it has the language of another
     side, which lacks it.
     """
-    votes = {
-        code: Counter(_identifier().classify(s[:HEAD])[0] for s in lines) for code, lines in samples.items()
-    }
+    votes = {code: _votes(lines) for code, lines in samples.items()}
     lacking = {own for code in votes if (own := _label(code)) and _lacks(votes[code], own)}
     return {
         code: label
         for code in votes
         if (label := _prevailing(votes[code])) and (_label(code) or label) in lacking
     }
+
+
+def _votes(lines: list[str]) -> Counter[str]:
+    """Count the lines of each language. Names and short titles tell little, so they are left out."""
+    telling = [line for line in lines if len("".join(filter(str.isalpha, line)).encode()) >= 20]
+    return Counter(_identifier().classify(line[:HEAD])[0] for line in telling[:: 1 + len(telling) // SAMPLE])
 
 
 def _lacks(votes: Counter[str], own: str) -> bool:
@@ -122,13 +159,11 @@ def _prevailing(votes: Counter[str]) -> str | None:
 
 
 def _samples(path: Path, parts: Sequence[int]) -> Iterator[list[str]]:
-    """Lines from all over each part. Names and short titles tell little, so they are left out."""
+    """Distinct lines from all over each part."""
     text = line_files.read(path)
     for size in parts:
         chosen = line_files.choose(size, 10 * SAMPLE, seed=0)
-        lines = dict.fromkeys(compress(islice(text, size), chosen.tobytes()))
-        telling = [line for line in lines if len("".join(filter(str.isalpha, line)).encode()) >= 20]
-        yield telling[:: 1 + len(telling) // SAMPLE]
+        yield list(dict.fromkeys(compress(islice(text, size), chosen.tobytes())))
 
 
 @cache

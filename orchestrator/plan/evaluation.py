@@ -5,7 +5,7 @@ from dataclasses import replace
 from orchestrator.plan.decoding import Job
 from orchestrator.plan.graph import OUT
 from orchestrator.plan.models import Models
-from orchestrator.plan.plan import Score
+from orchestrator.plan.plan import Score, training_overlap, with_needs
 from orchestrator.plan.text import Side
 from orchestrator.recipe.recipe import Comparison, Model, Pair, Route
 
@@ -16,6 +16,8 @@ class Evaluation:
         self.recipe = models.recipe
         self.graph = models.graph
         self.text = models.text
+        self.data = models.text.data
+        self.checks = [step for step in self.graph.steps.values() if step.kind == "check"]
 
     def plan(self) -> list[Score]:
         scores: dict[Route, list[Score]] = {}
@@ -68,7 +70,7 @@ class Evaluation:
                 "language": test.target,
                 "metric": self.text.metric(test.target),
                 "hypothesis": f"{OUT}/{n}.{test.target}.txt",
-                "reference": self.text.data.file(test.corpus, test.target),
+                "reference": self.data.given(test.corpus, test.target),
                 "scores": f"{OUT}/{n}.json",
             }
             for n, (test, side) in enumerate(zip(model.tests, sides, strict=True))
@@ -82,6 +84,7 @@ class Evaluation:
             makes=[test[file].removeprefix(f"{OUT}/") for test in tests for file in ("hypothesis", "scores")],
             cost=2,
         )
+        used = with_needs(self.graph.steps, [directory])
         return [
             Score(
                 model=name,
@@ -93,12 +96,40 @@ class Evaluation:
                 seed=self.models.seed,
                 step=directory,
                 hypothesis=files["hypothesis"].replace(OUT, directory),
-                reference=files["reference"],
-                original=self.text.data.file(test.corpus, test.source),
+                reference=self.data.file(test.corpus, test.target),
+                given=files["reference"],
+                original=self.data.file(test.corpus, test.source),
                 scores=files["scores"].replace(OUT, directory),
+                overlaps=(overlaps := self.overlaps(test)),
+                checks=list(dict.fromkeys([*self.checks_of(test, used), *overlaps.values()])),
             )
             for test, files in zip(model.tests, tests, strict=True)
         ]
+
+    def checks_of(self, test: Pair, used: set[str]) -> list[str]:
+        """The checks that a score rests on: those of the steps that it used, but not of other test sets."""
+        inputs = self.recipe.inputs.values()
+        own = {i.data for i in inputs if i.use != "test" or i.name == test.corpus}
+        others = {i.data for i in inputs} - own
+        return [s.dir for s in self.checks if s.needs[0] in used and s.name.partition(".")[2] not in others]
+
+    def overlaps(self, test: Pair) -> dict[str, str]:
+        """For an `evaluation_only` set, the steps that count its lines in the training and the dev text."""
+        item, reference = self.recipe.inputs[test.corpus], self.data.file(test.corpus, test.target)
+        if not item.source.evaluation_only:
+            return {}
+        found = training_overlap(self.checks, reference)
+        dev = dict.fromkeys(self.data.folder(i) for i in self.recipe.inputs.values() if i.use == "dev")
+        if dev and item.use == "test":
+            found["dev"] = self.graph.add(
+                f"overlap-dev.{test.corpus}.{test.target}",
+                self.graph.render("overlap-dev", reference=reference, dev=list(dev)),
+                kind="score",
+                stage="evaluate",
+                about=f"Count the {test.target} references of {test.corpus} that are in a dev set",
+                makes=["report.json"],
+            )
+        return found
 
     def compare(
         self, route: Route, comparisons: list[Comparison], scores: dict[Route, list[Score]]

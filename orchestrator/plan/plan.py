@@ -1,7 +1,7 @@
 """A plan: every step of one variant of a recipe, and what its results mean. It is saved as the manifest."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,21 @@ def needs_of(body: str, own: str) -> list[str]:
     return [
         name for name in dict.fromkeys(match[0] for match in STEP_DIRECTORY.finditer(body)) if name != own
     ]
+
+
+def with_needs(steps: Mapping[str, Step], wanted: Iterable[str]) -> set[str]:
+    """These steps, and all that they need, however indirectly."""
+    found = new = set(wanted)
+    while new := {need for directory in new for need in steps[directory].needs} - found:
+        found |= new
+    return found
+
+
+def training_overlap(checks: Iterable[Step], reference: str) -> dict[str, str]:
+    """The `overlaps` of a score, if one of these checks counts the trained-on lines of its test set."""
+    folder = reference.rpartition("/")[0]
+    found = [s.dir for s in checks if s.name.startswith("overlap.") and folder in s.body.split()]
+    return {"training": found[0]} if found else {}
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,9 @@ class Score:
     scores: str
     marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
     p_values: dict[str, str] = field(default_factory=dict)  # for each mark, a file with one for each rival
+    given: str | None = None  # the reference before NFC
+    checks: list[str] = field(default_factory=list)  # the steps that must pass before it is shown
+    overlaps: dict[str, str] = field(default_factory=dict)  # the steps that count test lines in other text
 
     @property
     def row(self) -> str:
@@ -113,10 +131,19 @@ class Plan:
 
     @staticmethod
     def from_json(saved: dict[str, Any]) -> "Plan":
+        steps = {step["dir"]: Step(**step) for step in saved["steps"]}
+        checks = [step for step in steps.values() if step.kind == "check"]
+
+        def inferred(score: dict[str, Any]) -> dict[str, Any]:
+            """What an older manifest leaves unsaid: a score's checks are those that ran along with it."""
+            used, overlaps = with_needs(steps, [score["step"]]), training_overlap(checks, score["reference"])
+            along = [step.dir for step in checks if used.issuperset(step.needs)]
+            return {"checks": [*along, *overlaps.values()], "overlaps": overlaps}
+
         parts: dict[str, Any] = {
-            "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
+            "steps": steps,
             "models": [Trained(**model) for model in saved["models"]],
-            "scores": [Score(**score) for score in saved["scores"]],
+            "scores": [Score(**s, **({} if "checks" in s else inferred(s))) for s in saved["scores"]],
             "exports": {name: Export(**export) for name, export in saved.get("exports", {}).items()},
         }
         return Plan(**saved | parts)
@@ -128,11 +155,7 @@ class Plan:
         raise UserError(f"there is no step '{name}'. {suggest(name, (s.name for s in self.steps.values()))}")
 
     def with_needs(self, wanted: Iterable[str]) -> set[str]:
-        found = set(wanted)
-        for step in reversed(self.steps.values()):
-            if step.dir in found:
-                found.update(step.needs)
-        return found
+        return with_needs(self.steps, wanted)
 
     def select(self, stage: str = "all", only: Collection[str] = ()) -> list[Step]:
         """The steps of a stage, or of some models and their scores, with all that they need."""
@@ -143,6 +166,7 @@ class Plan:
             chosen = self.with_needs(d for d in chosen if self.steps[d].stage == stage)
         if not chosen:
             raise UserError(f"the stage '{stage}' has no step{' that these models need' * bool(only)}.")
+        chosen |= self.with_needs({c for score in self.scores if score.step in chosen for c in score.checks})
         # Checks and comparisons come along whenever what they look at does.
         riders = [step for step in self.steps.values() if step.kind in ("check", "compare")]
         chosen.update(step.dir for step in riders if chosen.issuperset(step.needs))

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shutil
+from operator import truediv
 
 from rich.cells import cell_len
 
@@ -34,7 +35,7 @@ def plain(plan: Plan, scores: Scores) -> str:
     width = shutil.get_terminal_size((120, 0)).columns
     blocks = [f"Warning: {warning}" for warning in scores.warnings]
     blocks += [aligned(grid, width) for grid in all_grids(scores)]
-    return "\n\n".join([*blocks, "\n".join(legend(plan, scores.whole.cells))])
+    return "\n\n".join([*blocks, "\n".join(legend(plan, scores))])
 
 
 def aligned(grid: Grid, width: int) -> str:
@@ -84,7 +85,7 @@ def markdown(plan: Plan, scores: Scores) -> str:
         lines = [["System", *map(text, heads)], [":--", *["--:"] * len(heads)]]
         lines += [[text(name), *map(entry, figures)] for name, figures in grid.rows.items()]
         blocks += [f"**{text(grid.title)}**", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
-    return "\n\n".join([*blocks, "\n".join(f"- {text(line)}" for line in legend(plan, scores.whole.cells))])
+    return "\n\n".join([*blocks, "\n".join(f"- {text(line)}" for line in legend(plan, scores))])
 
 
 def latex(plan: Plan, scores: Scores) -> str:
@@ -118,7 +119,7 @@ def latex(plan: Plan, scores: Scores) -> str:
         ]
         style = r"\centering\small\setlength{\tabcolsep}{3pt}"
         blocks.append("\n".join([r"\begin{table*}", style, *lines, r"\end{table*}"]))
-    return "\n\n".join([*blocks, *map(text, legend(plan, scores.whole.cells))])
+    return "\n\n".join([*blocks, *map(text, legend(plan, scores))])
 
 
 def spreadsheet(plan: Plan, scores: Scores) -> str:
@@ -126,11 +127,16 @@ def spreadsheet(plan: Plan, scores: Scores) -> str:
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     names, measures = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
-    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *measures, "published"])
+    extras = ["ceiling", "seen_in_training", "seen_in_dev"]
+    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *measures, "published", "variant", *extras])
+    variant = plan.variant
     for cell in scores.whole.cells:
         identity = [getattr(cell.score, name) for name in names]
         bleu = [len(cell.results), cell.bleu, cell.spread, "".join(cell.marks)]
-        writer.writerow(map(field, [*identity, *bleu, *map(cell.mean, measures), cell.published]))
+        seen = cell.results[0]["seen"]
+        shares = [truediv(*seen[text]) if text in seen else None for text in ("training", "dev")]
+        more = [cell.published, variant, cell.mean("ceiling"), *shares]
+        writer.writerow(map(field, [*identity, *bleu, *map(cell.mean, measures), *more]))
     return file.getvalue().removesuffix("\n")
 
 

@@ -1,7 +1,7 @@
 """A table's figures as rows of text, which every format then only has to escape and align."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.results.tables import Cell, Table
 
@@ -43,22 +43,25 @@ def grid(table: Table, measures: list[str]) -> Grid:
     tops = [max(cell.bleu for cell in table.column(name).values()) for name in table.columns]
     digits = 2 if any(c.published and c.published != round(c.published, 1) for c in table.cells) else 1
     rows = {
-        row: [figure(cell, m, top, digits) for cell, top in zip(cells, tops, strict=True) for m in measures]
+        row: [
+            replace(figure(cell, m, top, digits), remark=cell.remark * (m == measures[0] != PAPER))
+            if cell
+            else Figure()
+            for cell, top in zip(cells, tops, strict=True)
+            for m in measures
+        ]
         for row, cells in table.rows.items()
     }
-    columns = [column.removeprefix(f"{testset} ") for column in table.columns]
+    columns = [table.heading(column).removeprefix(f"{testset} ") for column in table.columns]
     return Grid(f"{table.title}: {about}", columns, measures, rows)
 
 
-def figure(cell: Cell | None, measure: str, top: float, digits: int) -> Figure:
-    if cell is None:
-        return Figure()
+def figure(cell: Cell, measure: str, top: float, digits: int) -> Figure:
     if measure == BLEU:
         return Figure(
             text=decimal(cell.bleu),
             spread="" if cell.spread is None else decimal(cell.spread),
             marks="".join(cell.marks),
-            remark="" if cell.complete else f"({len(cell.results)}/{cell.seeds})",
             best=decimal(cell.bleu) == decimal(top),
         )
     if measure == OFF:

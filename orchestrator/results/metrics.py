@@ -1,5 +1,6 @@
 """Scores and significance, all through sacreBLEU."""
 
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ from sacrebleu.significance import PairedTest, Result
 
 from orchestrator.corpus import lines
 from orchestrator.messages import UserError
+from orchestrator.results.collect import trusted_off_target
 
 RESAMPLES = 1000
 
@@ -21,29 +23,40 @@ def columns(*paths: Path) -> list[list[str]]:
     return [list(column) for column in zip(*rows, strict=True)]
 
 
+def nfc(texts: list[str]) -> list[str]:
+    return [unicodedata.normalize("NFC", text) for text in texts]
+
+
 def score(
     hypothesis: Path, reference: Path, language: str, tokenizer: str, among: Sequence[str]
 ) -> dict[str, Any]:
+    """Score both sides in NFC, and also as given, since an accent has two encodings that never match."""
     from orchestrator.corpus.identify import off_target
 
-    hypotheses, references = columns(hypothesis, reference)
+    given = columns(hypothesis, reference)
+    hypotheses, references = map(nfc, given)
+    changed = given != [hypotheses, references]
     bleu, chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
+    plain = [metric.corpus_score(given[0], given[1:]).score for metric in (bleu, chrf) if changed]
     found = bleu.corpus_score(hypotheses, [references], n_bootstrap=RESAMPLES)
-    margin = float(found._ci)
+    normal = [found.score, chrf.corpus_score(hypotheses, [references]).score]
+    margin, norm = float(found._ci), "|norm:nfc" * changed
+    own = off_target(references, language, among)
     return {
-        "bleu": found.score,
+        "bleu": normal[0],
         "interval": [max(0.0, found.score - margin), min(100.0, found.score + margin)],
-        "signature": str(bleu.get_signature()),
-        "chrf": chrf.corpus_score(hypotheses, [references]).score,
-        "chrf_signature": str(chrf.get_signature()),
-        "off_target": off_target(hypotheses, language, among),
-        "reference_off_target": off_target(references, language, among),
+        "signature": f"{bleu.get_signature()}{norm}",
+        "chrf": normal[1],
+        "chrf_signature": f"{chrf.get_signature()}{norm}",
+        **dict(zip(("plain_bleu", "plain_chrf"), plain or normal, strict=True)),
+        "off_target": trusted_off_target(off_target(hypotheses, language, among, references), own),
+        "reference_off_target": own,
     }
 
 
 def p_values(hypothesis: Path, rivals: Sequence[Path], reference: Path, tokenizer: str) -> list[float]:
     """By paired bootstrap, for the difference in BLEU between a system and each rival."""
-    references, own, *others = columns(reference, hypothesis, *rivals)
+    references, own, *others = map(nfc, columns(reference, hypothesis, *rivals))
     systems = [(str(number), system) for number, system in enumerate([own, *others])]
     metric = BLEU(tokenize=tokenizer, force=True)
     _, table = PairedTest(list(systems), {"BLEU": metric}, [references], "bs", RESAMPLES)()

@@ -8,6 +8,8 @@ from statistics import fmean, stdev
 from orchestrator.plan.plan import Plan, Score
 from orchestrator.results.collect import Finished, Result
 
+SEEN = "(seen)"
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -37,6 +39,16 @@ class Cell:
         return [mark for mark in earned[0] if self.complete and all(mark in marks for marks in earned)]
 
     @property
+    def undecided(self) -> bool:
+        """Whether it may yet earn a mark, because a rival or a comparison is missing."""
+        rivals = {rival for rivals in self.score.marks.values() for rival in rivals}
+        return any(rivals - result["p_values"].keys() for result in self.results)
+
+    @property
+    def remark(self) -> str:
+        return "" if self.complete else f"({len(self.results)}/{self.seeds})"
+
+    @property
     def spread(self) -> float | None:
         """Half the confidence interval or, in a plan with several seeds, the standard deviation."""
         if self.seeds == 1:
@@ -59,12 +71,17 @@ class Table:
         place = self.columns.index(name)
         return {row: cell for row, cells in self.rows.items() if (cell := cells[place])}
 
+    def heading(self, name: str) -> str:
+        """A column's name, marked if some of its test lines are training or dev text."""
+        return name + f" {SEEN}" * any(cell.results[0]["seen"] for cell in self.column(name).values())
+
 
 @dataclass(frozen=True)
 class Scores:
     tables: list[Table]  # the recipe's, and one for the systems that those leave out
     whole: Table  # every system once
     warnings: Sequence[str]  # what a reader must know before trusting any of them
+    finished: Finished
 
 
 def tabulate(plan: Plan, finished: Finished, warnings: Sequence[str] = ()) -> Scores:
@@ -80,7 +97,8 @@ def tabulate(plan: Plan, finished: Finished, warnings: Sequence[str] = ()) -> Sc
     others = list(dict.fromkeys(row for row, _ in cells if row not in listed))
     tables = [table(title, rows) for title, rows in plan.tables.items()]
     tables.append(table("Other systems" if listed else "Scores", others))
-    return Scores([each for each in tables if each.rows], table("All systems", [*listed, *others]), warnings)
+    whole = table("All systems", [*listed, *others])
+    return Scores([each for each in tables if each.rows], whole, warnings, finished)
 
 
 def cells_of(plan: Plan, finished: Finished) -> dict[tuple[str, str], Cell]:
