@@ -109,8 +109,8 @@ class Evaluation:
     def checks_of(self, test: Pair, used: set[str]) -> list[str]:
         """The checks that a score rests on: those of the steps that it used, but not of other test sets."""
         inputs = self.recipe.inputs.values()
-        own = {i.data for i in inputs if i.use != "test" or i.name == test.corpus}
-        others = {i.data for i in inputs} - own
+        own = {name for i in inputs for name in (i.name, i.data) if i.use != "test" or i.name == test.corpus}
+        others = {name for i in inputs for name in (i.name, i.data)} - own
         return [s.dir for s in self.checks if s.needs[0] in used and s.name.partition(".")[2] not in others]
 
     def overlaps(self, test: Pair) -> dict[str, str]:
