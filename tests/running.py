@@ -54,7 +54,7 @@ class Lab:
             command, cwd=self.folder, env=self.env, capture_output=True, text=True, **options
         )
         assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr or status == 1
+        assert "Traceback" not in done.stderr, done.stderr
         return done
 
     def command(self, *arguments):

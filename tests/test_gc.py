@@ -1,6 +1,8 @@
 """`orch gc` deletes what is unused and confirmed, and nothing else."""
 
 import json
+import os
+import re
 import subprocess
 
 import pytest
@@ -44,6 +46,29 @@ def test_a_variant_stays_until_it_is_dropped(lab):
     assert not child.exists()
     assert old not in lab.orch("gc").stdout
     assert "Nothing to run" in lab.run(*SHORTER).stderr
+
+
+def test_variants_that_differ_in_their_files_alone_are_told_apart(lab):
+    lab.run()
+    old, recipe, mono = latest(lab), lab.folder / "tiny.yaml", lab.folder / "mono.en"
+    recipe.write_text(recipe.read_text().replace("max_updates: 50", "max_updates: 40"))
+    mono.write_text(mono.read_text() + "town tree\n")
+    lab.run("--stage", "data", "--set", "title=Other")
+    changes = lab.orch("gc").stdout.split(f"From {old} to the latest:\n")[1].split("\n\n")[0].splitlines()
+    assert changes[:2] == ["  --set title=Other is new", f"  {mono} has changed"]
+    (training,) = changes[2:]
+    assert re.fullmatch(r"  base has `.*40` where it had `.*50`; likewise child", training)
+
+
+def test_a_shared_file_is_freed_only_with_its_last_name(lab):
+    first, second = (lab.root / "steps" / f"old.{digit * 12}" for digit in "12")
+    for folder in (first, second):
+        folder.mkdir()
+    (first / "weights").write_bytes(bytes(3_000_000))
+    os.link(first / "weights", second / "weights")
+    assert "Delete 2 steps (3.0 MB)?" in lab.orch("gc").stdout
+    os.link(first / "weights", lab.step("base") / "kept")
+    assert "Delete 2 steps (0 bytes)?" in lab.orch("gc").stdout
 
 
 def test_a_running_step_and_what_it_reads_stay(lab):

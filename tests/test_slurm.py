@@ -137,6 +137,24 @@ def test_cancel_and_gc_know_the_queue_of_this_directory_alone(lab):
     assert [event["update"] for event in lab.trace("start", "child")] == [0, 20]
 
 
+def test_the_last_job_publishes_the_latest_variant_and_no_other(lab):
+    def variant(name):
+        return json.loads((lab.root / name).read_text())["variant"]
+
+    shorter = "--set", "finetuning.max_updates=30"
+    lab.hold("child")
+    lab.run(*SLURM, *shorter)
+    lab.run(*SLURM, *shorter, "--set", "title=Other")  # all its steps have a job already
+    submitted = variant("orch.json")
+    lab.run()
+    local = variant("orch.json")
+    lab.heal()
+    drain(lab)
+    assert variant("orch.json") == variant("results.json") == local
+    assert variant(f"variants/{submitted}/results.json") == submitted
+    assert "Scores" in (lab.root / "slurm" / "report.log").read_text()
+
+
 def test_a_refused_submission_is_continued(lab, undisturbed):
     lab.redo("child", "score")
     lab.hold("child")

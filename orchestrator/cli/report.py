@@ -10,19 +10,26 @@ from orchestrator.cli.workdir import directory_argument
 @click.command()
 @directory_argument
 @click.option(
-    "--format", "style", type=click.Choice(["markdown", "latex", "csv"]), help="Print tables to paste."
+    "--format",
+    "style",
+    type=click.Choice(["markdown", "latex", "csv"]),
+    help="Print tables to paste, and write nothing.",
 )
-@click.option("--variant", metavar="ID", help="Make this variant the latest first. `orch gc` lists them.")
+@click.option("--variant", metavar="ID", help="Default: the latest. `orch gc` lists them.")
 def report(directory: Path, style: str | None, variant: str | None) -> None:
     """Write report.html and results.json from what has finished, and print the tables."""
     from orchestrator.results.formats import FORMATS
-    from orchestrator.results.publish import publish, update
-    from orchestrator.run.status import survey
+    from orchestrator.results.publish import publish, read_scores
+    from orchestrator.run.status import standing, survey
     from orchestrator.run.workdir import Workdir
 
     workdir = Workdir(directory)
     plan = workdir.plan(variant)
     statuses = survey(workdir, plan)
-    click.echo(
-        FORMATS[style](plan, update(workdir, plan, statuses)) if style else publish(workdir, plan, statuses)
-    )
+    if style is None:
+        click.echo(publish(workdir, plan, statuses))
+        return
+    _, scores = read_scores(workdir, plan, standing(workdir, plan, statuses))
+    for warning in scores.warnings if style == "csv" else ():  # the other formats have a place for them
+        click.echo(f"Warning: {warning}", err=True)
+    click.echo(FORMATS[style](plan, scores))

@@ -1,7 +1,9 @@
 """The folder of an exported model."""
 
 import os
+import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +11,7 @@ from tempfile import TemporaryDirectory
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, note, suggest
 from orchestrator.plan.plan import Export, Plan, needs_of
+from orchestrator.plan.toolkits import PLUMBING, Toolkits
 from orchestrator.run.status import standing, survey
 from orchestrator.run.workdir import Workdir
 
@@ -32,6 +35,7 @@ class Exported:
     threads: int
     revisions: dict[str, int]  # of the plumbing that its scripts call, as it was in the evaluation
     sizes: dict[str, int]  # of the copied files, to tell a folder that was only partly transferred
+    variant: str | None = None  # the first release did not record it
 
     @staticmethod
     def read(folder: Path) -> "Exported":
@@ -48,13 +52,31 @@ class Exported:
         for name, size in exported.sizes.items():
             if not (path := folder / name).is_file() or path.stat().st_size != size:
                 raise UserError(f"{path} is missing or is not as it was exported. Copy the folder again.")
+        scripts = (path.read_text("utf-8") for path in folder.glob(f"{SCRIPTS}/*.sh"))
+        check_revisions(str(folder), scripts, exported.revisions)
         return exported
+
+
+def check_revisions(name: str, scripts: Iterable[str], revisions: dict[str, int]) -> None:
+    """Refuse scripts that call an `orch corpus` operation which does something else than it did for them."""
+    current = Toolkits()[PLUMBING].description.revisions
+    for operation in sorted(set(re.findall(r"orch corpus ([\w-]+)", "\n".join(scripts)))):
+        if (then := revisions.get(operation, 1)) != (now := current.get(operation, 1)):
+            older = "Use the orch that made it, or run the recipe with this one and export again."
+            raise UserError(
+                f"{name} was made with revision {then} of `orch corpus {operation}`, and this orch has "
+                f"revision {now}, which would change its translations. "
+                + (older if then < now else "It needs a newer orch.")
+            )
 
 
 def export(workdir: Workdir, model: str, folder: Path, variant: str | None = None) -> Exported:
     """Copy a model of a variant, by default the latest, into a folder that appears only when it is whole."""
+    from orchestrator.results.publish import changed_inputs  # slow to import, and of no use to `translate`
+
     plan = workdir.plan(variant)
     wanted = finished(workdir, plan, model)
+    check_revisions(model, (plan.scripts[script] for script in wanted.scripts.values()), plan.revisions)
     if os.path.lexists(folder) and (folder.is_symlink() or folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} is there already, and an export overwrites nothing. Choose another -o.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -78,9 +100,12 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
             threads=wanted.threads,
             revisions=plan.revisions,
             sizes={str(path.relative_to(draft)): path.stat().st_size for path in copied},
+            variant=plan.variant,
         )
         write_json(draft / INDEX, vars(exported))
         draft.rename(folder)
+    for warning in changed_inputs(workdir, plan, plan.with_needs(copied_steps(wanted))):
+        note(warning)
     if languages := ", ".join(wanted.own_tokenizers):
         note(f"the tokenizer for {languages} is your own command. What it calls is not in the folder.")
     return exported
@@ -93,7 +118,7 @@ def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
         hint = suggest("", variants) if variants else suggest(model, plan.exports)
         raise UserError(f"there is no model '{model}' in {workdir.root}. {hint}")
     statuses = standing(workdir, plan, survey(workdir, plan))
-    for directory in needs_of(" ".join(plan.exports[model].copies.values()), ""):
+    for directory in copied_steps(plan.exports[model]):
         if (status := statuses[directory]).state != "done":
             why = f" ({status.why})" if status.why else ""
             raise UserError(
@@ -101,6 +126,10 @@ def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
                 f"Run the recipe again, with `--only {model}` for this model alone."
             )
     return plan.exports[model]
+
+
+def copied_steps(wanted: Export) -> list[str]:
+    return needs_of(" ".join(wanted.copies.values()), "")
 
 
 def copy(origin: Path, place: Path) -> None:

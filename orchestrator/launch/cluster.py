@@ -5,12 +5,12 @@ import sys
 import time
 from pathlib import Path
 
-from orchestrator.launch.ending import conclude, full_disk_explained
+from orchestrator.launch.ending import conclude, full_disk_explained, try_publishing
 from orchestrator.launch.local import check_cpu_will_do, run_steps
 from orchestrator.locks import LOCK, locked
 from orchestrator.messages import UserError, note
+from orchestrator.plan import script
 from orchestrator.plan.plan import Step, waits
-from orchestrator.results.publish import publish
 from orchestrator.run import slurm
 from orchestrator.run.display import Display
 from orchestrator.run.failures import Failure
@@ -41,7 +41,7 @@ def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | No
     run = ClusterRun(request, jobs)
     if wait:
         return conclude(request, run.follow)
-    publish(request.workdir, request.plan, request.statuses)
+    try_publishing(request, request.statuses)
     if refusal := run.submit():
         raise UserError(
             f"{refusal}\nThe same command submits the rest. With --wait it does so as the queue makes room."
@@ -77,7 +77,7 @@ class ClusterRun:
             if self.dropped():  # then more jobs are unwanted, or of no use
                 return None
             steps = self.unqueued()
-            report = [slurm.REPORT] if steps or slurm.REPORT not in self.queue else []
+            report = [slurm.REPORT] if self.needs_report_job(steps) else []
             slurm.cancel(self.queue.pop(n) for n in [*(s.dir for s in steps), *report] if n in self.queue)
             self.tried.update(self.queue.keys() & self.waiting.keys())
             had = len(self.queue)
@@ -102,6 +102,15 @@ class ClusterRun:
                         f"Submitted {len(self.queue) - had} jobs, beside {had} in the queue.", file=sys.stderr
                     )
         return None
+
+    def needs_report_job(self, steps: list[Step]) -> bool:
+        """Whether to submit the last job along with these steps. The latest variant has first claim to it."""
+        if slurm.REPORT not in self.queue:
+            return True
+        queued = (self.workdir.root / slurm.FOLDER / f"{slurm.REPORT}.sh").read_text("utf-8")
+        if script.report(self.plan.variant) in queued:
+            return bool(steps)
+        return self.workdir.index.get("variant") == self.plan.variant
 
     def dropped(self) -> bool:
         """Whether a job has left the queue with no trace of success or failure."""

@@ -11,7 +11,7 @@ from orchestrator.plan.plan import Step
 from orchestrator.results.publish import publish
 from orchestrator.run.failures import FULL_DISK, Failure
 from orchestrator.run.request import Request
-from orchestrator.run.status import survey
+from orchestrator.run.status import Status, survey
 
 
 @contextmanager
@@ -24,10 +24,18 @@ def full_disk_explained() -> Iterator[None]:
         sys.exit(f"error: {FULL_DISK} The same command then carries on.")
 
 
+def try_publishing(request: Request, statuses: dict[str, Status]) -> str:
+    """Publish, and return the tables or else why there are none. No fault in them may stop a run."""
+    try:
+        return publish(request.workdir, request.plan, statuses)
+    except Exception as fault:
+        return f"There are no tables: {fault}"
+
+
 def conclude(request: Request, work: Callable[[], dict[str, Failure]]) -> int:
     """Do the pending work, publish what is done however that ends, and return the exit status."""
     workdir, plan = request.workdir, request.plan
-    tables = publish(workdir, plan, request.statuses)  # no result of another variant is left standing
+    tables = try_publishing(request, request.statuses)  # no result of another variant is left standing
     if not request.pending:
         print(tables)
         return 0
@@ -38,9 +46,7 @@ def conclude(request: Request, work: Callable[[], dict[str, Failure]]) -> int:
             failed = work()
         finally:
             statuses = survey(workdir, plan)
-            if workdir.index["variant"] != plan.variant:  # another has been run here meanwhile
-                request.record()
-            tables = publish(workdir, plan, statuses)
+            tables = try_publishing(request, statuses)
     except KeyboardInterrupt:
         print("\nInterrupted. The same command carries on from here.", file=sys.stderr)
         if others := [step.name for step in request.pending if is_locked(workdir.root / step.dir / LOCK)]:

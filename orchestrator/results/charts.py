@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.corpus import lines
 from orchestrator.plan.plan import Plan, Trained
 from orchestrator.results.lineage import family
 from orchestrator.results.tables import Cell, Table
@@ -80,14 +79,11 @@ def bars(table: Table) -> list[Bars]:
 
 
 def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curve]]:
-    """The finished trainings, by family."""
-    models = {model.name: model for model in plan.models if model.step in done}
-    checkpoints = {
-        name: [json.loads(line) for line in lines.read(root / model.step / "metrics.jsonl") if line]
-        for name, model in models.items()
-    }
+    """The finished trainings, by family. A parent may have lost its files while its child is whole."""
+    models = {model.name: model for model in plan.models}
+    checkpoints = {name: metrics(root / m.step) if m.step in done else [] for name, m in models.items()}
     chains: dict[str, list[list[Trained]]] = {}
-    for model in models.values():
+    for model in (model for model in plan.models if model.step in done):
         chain = [model]
         while parent := chain[0].parent:
             chain.insert(0, models[parent])
@@ -98,6 +94,14 @@ def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curv
         if drawn := curve(name, [model.model for model in seeds[0][:-1]], runs):
             found.setdefault(family(name), []).append(drawn)
     return found
+
+
+def metrics(training: Path) -> Checkpoints:
+    """A training's checkpoints, or none if their file is lost or damaged."""
+    try:
+        return [json.loads(line) for line in (training / "metrics.jsonl").read_bytes().splitlines() if line]
+    except (OSError, ValueError):
+        return []
 
 
 def curve(model: str, ancestors: list[str], runs: list[list[Checkpoints]]) -> Curve | None:

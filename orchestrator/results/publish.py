@@ -1,26 +1,93 @@
-"""Brings a work directory's links, results and report up to date with what has finished."""
+"""Brings a variant's results and report up to date with what has finished.
 
-from orchestrator.files import write_json
+Only the latest variant has them at the top of the work directory, along with the links.
+"""
+
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from orchestrator.files import write_json, write_text
+from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Plan
 from orchestrator.results import formats, page
-from orchestrator.results.collect import FORMAT, collect
+from orchestrator.results.collect import FORMAT, Finished, collect
 from orchestrator.results.tables import Scores, tabulate
-from orchestrator.run.status import Status, standing
+from orchestrator.run.marks import Mark
+from orchestrator.run.status import Status, changed_file, standing
 from orchestrator.run.workdir import Workdir
 
+RESULTS = "results.json"
 
-def update(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> Scores:
-    statuses = standing(workdir, plan, statuses)
-    done = {directory for directory, status in statuses.items() if status.state == "done"}
-    workdir.link(plan, done)
-    finished = collect(workdir.root, plan, done)
-    write_json(workdir.root / "results.json", {"format": FORMAT, "scores": [r for _, r in finished]})
-    scores = tabulate(plan, finished)
-    page.write(workdir.root, plan, statuses, scores)
-    return scores
+
+def changed_inputs(workdir: Workdir, plan: Plan, steps: Iterable[str]) -> list[str]:
+    """A warning for each of these steps whose input file has been edited since it finished."""
+    changes = {
+        changed_file(workdir, plan.steps[step]) or mark.changed_link(workdir.root / step, workdir.digest)
+        for step in steps
+        if (mark := Mark.read(workdir.root / step))
+    }
+    advice = "since it was read, so this rests on its old text. Run the recipe again to use the new."
+    return [f"{change} {advice}" for change in sorted(filter(None, changes))]
+
+
+def read_scores(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> tuple[Finished, Scores]:
+    """The finished scores and their tables, given the `standing` statuses. Nothing is written."""
+    try:
+        finished = collect(workdir.root, plan, done_steps(statuses))
+        return finished, tabulate(plan, finished, changed_inputs(workdir, plan, plan.steps))
+    except Exception as fault:
+        raise UserError(f"the scores in {workdir.root} cannot be read: {fault!r}") from fault
+
+
+def done_steps(statuses: dict[str, Status]) -> set[str]:
+    return {directory for directory, status in statuses.items() if status.state == "done"}
 
 
 def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
-    """Returns the tables as text."""
-    tables = formats.plain(plan, update(workdir, plan, statuses))
-    return f"{tables}\n\nThe report is {workdir.root / page.NAME}"
+    """Write a variant's files, and return its tables as text even if the files cannot be written."""
+    statuses, folder = standing(workdir, plan, statuses), workdir.manifest(plan.variant).with_suffix("")
+    if workdir.index.get("variant") == plan.variant:
+        shutil.rmtree(folder, ignore_errors=True)  # from a time when it was not the latest
+        folder = workdir.root
+        try:
+            workdir.link(plan, done_steps(statuses))
+        except OSError as fault:
+            note(f"models/ and corpora/ are not up to date: {fault}")
+    else:
+        note(f"variant {plan.variant} is not the latest, so its results go into {folder}.")
+    try:
+        finished, scores = read_scores(workdir, plan, statuses)
+    except UserError:
+        discard(folder / RESULTS, folder / page.NAME)
+        raise
+    text = formats.plain(plan, scores)
+    with faults_noted(folder / RESULTS):
+        variant, warnings = {"variant": plan.variant}, list(scores.warnings)
+        rows = [result | variant for _, result in finished]
+        write_json(folder / RESULTS, {"format": FORMAT, **variant, "warnings": warnings, "scores": rows})
+    with faults_noted(folder / page.NAME), TemporaryDirectory() as scratch:
+        Path(scratch, "steps").symlink_to(workdir.root / "steps")  # the page is drawn beside the steps
+        page.write(Path(scratch), plan, statuses, scores)
+        write_text(folder / page.NAME, Path(scratch, page.NAME).read_text("utf-8"))
+        text += f"\n\nThe report is {folder / page.NAME}"
+    return text
+
+
+@contextmanager
+def faults_noted(path: Path) -> Iterator[None]:
+    """Turn any fault in writing a file into a note, since the run and its tables matter more."""
+    try:
+        yield
+    except Exception as fault:
+        note(f"{path} could not be written: {type(fault).__name__}: {fault}")
+        discard(path)
+
+
+def discard(*paths: Path) -> None:
+    """Remove outdated files where that is allowed, since they may be of another variant."""
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()

@@ -3,9 +3,11 @@
 import os
 import shutil
 import time
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.filesize import decimal
 
@@ -13,6 +15,7 @@ from orchestrator.locks import LOCK, acquire, is_locked
 from orchestrator.messages import UserError, note, suggest
 from orchestrator.plan.plan import needs_of
 from orchestrator.run import slurm
+from orchestrator.run.differences import differences
 from orchestrator.run.overview import aligned
 from orchestrator.run.workdir import ATTIC, Workdir
 
@@ -51,8 +54,16 @@ class Inventory:
     def attic(self) -> list[str]:
         return sorted(f"{ATTIC}/{path.name}" for path in self.root.glob(f"{ATTIC}/*"))
 
-    def bytes(self, names: Iterable[str]) -> str:
-        return decimal(sum(size(self.root / name) for name in names))
+    def files(self, names: Iterable[str]) -> Counter["File"]:
+        """The files in these folders, and how many names each has there."""
+        return Counter(file for name in names for file in files_in(self.root / name))
+
+    def size(self, names: Iterable[str]) -> str:
+        return decimal(sum(file.size for file in self.files(names)))
+
+    def freed(self, names: Iterable[str]) -> str:
+        """The room that deleting these folders frees. A file stays for as long as it has a name elsewhere."""
+        return decimal(sum(file.size for file, count in self.files(names).items() if count >= file.links))
 
     def table(self) -> str:
         rows = [["VARIANT", "LAST RUN", "SIZE", "ITS ALONE", "RECIPE"]]
@@ -62,12 +73,12 @@ class Inventory:
             when = time.localtime(self.workdir.manifest(name).stat().st_mtime)
             words = f"{plan.name} --profile {plan.profile}" + "".join(f" --set {o}" for o in plan.options)
             words += "  (latest)" if name == self.latest else ""
-            sizes = self.bytes(steps), self.bytes(steps - self.kept([name]))
+            sizes = self.size(steps), self.freed(steps - self.kept([name]))
             rows.append([name, time.strftime("%Y-%m-%d %H:%M", when), *sizes, words])
         return aligned(rows)
 
     def listing(self, title: str, names: list[str]) -> str:
-        return f"\n{title}\n" + aligned([[f"{self.bytes([name]):>11}", name] for name in names])
+        return f"\n{title}\n" + aligned([[f"{self.freed([name]):>11}", name] for name in names])
 
     def delete(self, name: str) -> None:
         """Under another name, so that a kill leaves no half of a step behind."""
@@ -85,6 +96,10 @@ def collect(workdir: Workdir, drop: Collection[str], confirm: Callable[[str], bo
     found = Inventory(workdir, drop)
     unused, attic = found.unused(), found.attic()
     print(found.table())
+    for name, plan in found.variants.items():
+        if name != found.latest:
+            changes = differences(plan, found.variants[found.latest])
+            print(f"\nFrom {name} to the latest:", *changes, sep="\n  ")
     if unused:
         print(found.listing(f"Steps that no {'other ' if drop else ''}variant uses:", unused))
     if attic:
@@ -94,29 +109,38 @@ def collect(workdir: Workdir, drop: Collection[str], confirm: Callable[[str], bo
     if not (unused or attic or drop):
         print("\nThere is nothing to delete.")
     forget = f"Forget {', '.join(drop)} and delete" if drop else "Delete"
-    if (unused or drop) and confirm(f"{forget} {len(unused)} steps ({found.bytes(unused)})?"):
+    if (unused or drop) and confirm(f"{forget} {len(unused)} steps ({found.freed(unused)})?"):
         # The question may have stood for days, and a run may have come to need some of them.
         now = Inventory(workdir, drop)
         for name in drop:
             workdir.manifest(name).unlink(missing_ok=True)
+        for folder in workdir.root.glob("variants/*"):  # the results of variants that are not the latest
+            if folder.is_dir() and not workdir.manifest(folder.name).exists():
+                shutil.rmtree(folder)
         for name in sorted(set(unused) - set(still := now.unused())):
             note(f"{name} stays, since it has come into use.")
         for name in set(unused).intersection(still):
             now.delete(name)
-    if attic and confirm(f"Empty the attic ({found.bytes(attic)})?"):
+    if attic and confirm(f"Empty the attic ({found.freed(attic)})?"):
         for name in attic:
             found.delete(name)
 
 
+class File(NamedTuple):
+    inode: int
+    size: int
+    links: int  # how many names it has
+
+
 @cache
-def size(folder: Path) -> int:
-    """Links are not followed, and a file with several names counts once."""
-    sizes = {}
+def files_in(folder: Path) -> list[File]:
+    """An entry for each name of a file under a folder. Symbolic links are not followed."""
+    found = []
     for parent, _, names in os.walk(folder):
         for name in names:
             try:
                 stat = Path(parent, name).lstat()
             except FileNotFoundError:  # a running step has removed it
                 continue
-            sizes[stat.st_ino] = stat.st_size
-    return sum(sizes.values())
+            found.append(File(stat.st_ino, stat.st_size, stat.st_nlink))
+    return found
