@@ -3,6 +3,8 @@
 from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
 from orchestrator.run.status import difference
 
+MOST_LINES = 10
+
 
 def differences(old: Plan, new: Plan) -> list[str]:
     """The options, input files, commands and steps that changed from one variant to another."""
@@ -32,7 +34,9 @@ def differences(old: Plan, new: Plan) -> list[str]:
     for label, steps, other in (("gone", before, after), ("new", after, before)):
         if names := [name for name in steps if name not in other]:
             found.append(f"steps that are {label}: {some(names)}")
-    return found or ["the same steps and options, in another order"]
+    if len(found) > MOST_LINES:
+        found[MOST_LINES - 1 :] = [f"and {len(found) - MOST_LINES + 1} more differences"]
+    return found or ["only the order of the steps or options"]
 
 
 def options(plan: Plan) -> list[str]:
