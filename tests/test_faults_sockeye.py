@@ -103,7 +103,7 @@ def test_a_missing_gpu_fails_the_training(lab):
 def test_two_workers_share_the_batch_and_end_with_their_step(lab, trained):
     two = "--set=training.gpus=2"
     directory = (
-        lab.root / re.search(r"^step (\S+) --kind train", lab.run(*OPTIONS, two, "--dry-run").stdout, re.M)[1]
+        lab.root / re.search(r"^step (steps/base\.\w+)$", lab.run(*OPTIONS, two, "--dry-run").stdout, re.M)[1]
     )
     kill_when(lab, directory, lambda: (directory / "work" / "checkpoint.000000001").exists(), two)
     until(lambda: not lab.processes())

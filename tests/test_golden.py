@@ -8,8 +8,10 @@ from pathlib import Path
 import pytest
 from planning import plan_of, trainings
 
+from orchestrator.cli.corpus import corpus
 from orchestrator.export.folder import Exported
 from orchestrator.plan import plan
+from orchestrator.plan.toolkits import Toolkits
 from orchestrator.recipe import layers
 from orchestrator.run.environments import Environment
 from orchestrator.run.marks import Mark
@@ -33,11 +35,28 @@ def test_identities_of_the_trainings(name):
     assert_as_recorded(f"{name}.txt", lines)
 
 
-def test_the_saved_forms_of_format_1():
+def test_a_changed_helper_needs_a_decision():
+    """If the same command now gives other results, raise the file's revision in templates/orch/toolkit.yaml.
+
+    Either way, record the change with UPDATE_GOLDEN=1.
+    """
+    toolkits = Toolkits()
+    revisions = toolkits["orch"].description.revisions
+    parts = {
+        f"{toolkits[name].files[file].parent.name}/{file}": part
+        for name in toolkits.names
+        for file, part in toolkits[name].parts.items()
+    }
+    assert all(key in parts or key in corpus.commands for key in revisions)
+    lines = [f"{file}: revision {revisions.get(file, 1)}, {part}\n" for file, part in sorted(parts.items())]
+    assert_as_recorded("helpers.txt", lines)
+
+
+def test_the_saved_forms_of_format_2():
     """Old directories must keep opening. A change here needs a new format version and a migration."""
     forms = [plan.Plan, plan.Step, plan.Score, plan.Trained, plan.Export, Mark, Environment, Exported]
     saved = [f"{form.__name__}: {' '.join(field.name for field in fields(form))}\n" for form in forms]
-    assert_as_recorded("format-1.txt", saved)
+    assert_as_recorded("format-2.txt", saved)
 
 
 def test_the_plumbing_that_exported_models_call():

@@ -91,7 +91,7 @@ def test_a_download_that_changes_at_equal_size_is_noticed(lab):
 
 
 @pytest.mark.parametrize(
-    ("index", "message"), [('{"format": 2}', "needs a newer orch"), ('{"form', "is damaged")]
+    ("index", "message"), [('{"format": 3}', "needs a newer orch"), ('{"form', "is damaged")]
 )
 def test_an_index_that_cannot_be_read_is_refused(lab, index, message):
     (lab.root / "orch.json").write_text(index)

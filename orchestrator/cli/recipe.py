@@ -80,10 +80,10 @@ def recipe(
 @click.command("open", hidden=True)
 @click.argument("name")
 @click.option("--variant", required=True)
-@click.option("--scripts", is_flag=True, help="Write the pending steps' scripts too, for Snakemake.")
+@click.option("--snakemake", is_flag=True, help="Put the pending steps' marks aside, for Snakemake.")
 @variant_options
-def open_(name: str, variant: str, scripts: bool, **choices: Any) -> None:
+def open_(name: str, variant: str, snakemake: bool, **choices: Any) -> None:
     """Record a plan in its work directory, as the script of a dry run does first."""
     from orchestrator.run.request import Request
 
-    Request(name, **choices).open(variant, scripts)
+    Request(name, **choices).open(variant, snakemake)

@@ -6,15 +6,15 @@ from typing import Any
 
 from orchestrator.files import short_hash
 from orchestrator.messages import UserError
-from orchestrator.plan.plan import SCRATCH, STEP_DIRECTORY, Step, needs_of
-from orchestrator.plan.script import is_free_form
+from orchestrator.plan.plan import SCRATCH, needs_of
+from orchestrator.plan.step import Step, form_of
 from orchestrator.plan.toolkits import PLUMBING, Shell, Toolkit, Toolkits
 
 MAX_STEPS = 50_000
 # Commands are rendered with this for their own directory, whose real name depends on their hash.
 OUT = "steps/this.000000000000"
 WORK = f"{OUT}/{SCRATCH}"
-LAYOUT = re.compile(r"\\\n\s*|\n\s*#.*|(?<=\n)\s+")
+PATH = re.compile(r"(?<![\w/.-])steps/[\w.-]+\.[0-9a-f]{12}(?:/[\w.-]+)*")
 
 
 class Graph:
@@ -54,12 +54,10 @@ class Graph:
 
         `identity` stands in for the body where that holds something which decides nothing, such as a path.
         """
-        text = f"\n{identity or body}"
-        essence = STEP_DIRECTORY.sub(r"\1", LAYOUT.sub("", text) if is_free_form(text) else text).strip()
-        revisions = self.plumbing.description.revisions
-        operations = [f"{op} {revisions.get(op, 1)}" for op in re.findall(r"orch corpus ([\w-]+)", essence)]
-        folders = list(dict.fromkeys(toolkit.dir for toolkit in toolkits))
-        hashed = short_hash(essence, *operations, *folders)
+        needs = [self.steps[need] for need in needs_of(body, OUT)]
+        folders = {toolkit.dir: self.toolkits.identity(toolkit) for toolkit in toolkits}
+        form = form_of(identity or body, OUT, needs, folders, self.plumbing.description.revisions)
+        hashed = short_hash(form, *(need.hash for need in needs))
         directory = self.directories.setdefault(hashed, f"steps/{name[:200]}.{hashed}")
         if directory not in self.steps:
             if len(self.steps) == MAX_STEPS:
@@ -73,9 +71,11 @@ class Graph:
                 about=about,
                 dir=directory,
                 body=body.replace(OUT, directory),
-                needs=needs_of(body, OUT),
+                form=form,
+                needs=[need.dir for need in needs],
+                reads=[path for path in dict.fromkeys(PATH.findall(body)) if not path.startswith(OUT)],
                 makes=list(makes),
-                toolkits=folders,
+                toolkits=list(folders),
                 threads=threads,
                 gpus=gpus,
                 cost=cost,

@@ -1,6 +1,12 @@
 """A step: one shell script, with what it reads and makes."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from orchestrator.files import short_hash
+
+LAYOUT = re.compile(r"\\\n\s*|\n\s*#.*|(?<=\n)\s+")
 
 
 @dataclass(frozen=True)
@@ -11,7 +17,9 @@ class Step:
     about: str
     dir: str
     body: str
-    needs: list[str]
+    form: str  # a hash of what it does, whatever it is given: see `form_of`
+    needs: list[str]  # step directories, in the order in which the body first names them
+    reads: list[str]  # the files and folders that it reads in those
     makes: list[str]
     toolkits: list[str]  # their folders in the work directory
     threads: int  # 0: as many as are free, since the result does not depend on it
@@ -22,3 +30,32 @@ class Step:
     @property
     def hash(self) -> str:
         return self.dir[-12:]
+
+    @property
+    def opaque(self) -> bool:
+        """Whether its outputs are known by its inputs, because toolkits write absolute paths into them."""
+        return self.kind == "binarize"
+
+
+def form_of(
+    body: str, own: str, needs: list[Step], toolkits: Mapping[str, str], revisions: Mapping[str, int]
+) -> str:
+    """Hash what some commands do, without the names of the steps that they read, comments or layout.
+
+    Two steps of one form make the same outputs from the same inputs. `own` is the step's directory as the
+    body names it, and `toolkits` has the identity of each toolkit's folder.
+    """
+    text = f"\n{body}"
+    text = (LAYOUT.sub("", text) if is_free_form(text) else text).strip().replace(own, "<out>")
+    for number, need in enumerate(needs):
+        text = text.replace(need.dir, f"<{need.form if need.opaque else number}>")
+    for folder, identity in toolkits.items():
+        text = text.replace(folder, f"<{identity}>")
+    raised = [f"{name} {n}" for name, n in sorted(revisions.items()) if f"orch corpus {name} " in text]
+    return short_hash(text, *raised, *toolkits.values())
+
+
+def is_free_form(body: str) -> bool:
+    """Whether indentation changes nothing, as it would in a here-document or a string of several lines."""
+    lines = (line for line in body.splitlines() if not line.lstrip().startswith("#"))
+    return "<<" not in body and not any(line.count("'") % 2 or line.count('"') % 2 for line in lines)

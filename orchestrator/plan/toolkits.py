@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
@@ -19,6 +19,12 @@ from orchestrator.recipe.checked import Checked, validate
 
 BUILT_IN = Path(str(files("orchestrator.templates")))
 PLUMBING = "orch"
+# The built-in helpers and pins of format 1, as `parts_of` hashes them. Any copy of one is its revision 1.
+FIRST_REVISIONS = """
+0abe5f2ac114 134a0c245ec7 148f33447f26 20c74b36fcc5 391ef32e8147 3cffd1c533ae 3fd9df9d2edf 4119e1bb41a5
+4852d291b2fc 6b0671bec516 6bd0cd46525e 7bcf41053b16 a1eb658814c3 b3059affa9f7 c9d5f398b737 ca3e74aa0f21
+ddc81f9d99a7 ddf26f62284e e539f48066e8 f476156e4a60 f7e61bea1618
+"""
 
 
 class Failure(Checked):
@@ -55,7 +61,7 @@ class Description(Checked):
     """A pattern that finds the number of updates in its log."""
     failures: list[Failure] = []
     revisions: dict[str, int] = {}
-    """For the plumbing: raised when an operation starts to write something else."""
+    """For the plumbing: raised when an operation or a built-in helper starts to write something else."""
 
 
 class Shell(str):
@@ -75,6 +81,16 @@ def quoted(value: Any) -> str:
     return shlex.quote(text)
 
 
+def parts_of(pins: str, environment: dict[str, str], helpers: Mapping[str, Path]) -> dict[str, str]:
+    """Hash each of a toolkit's files that decide its results other than through the rendered commands."""
+    hashes = {name: short_hash(name, digest(path)) for name, path in sorted(helpers.items())}
+    return {"toolkit.yaml": short_hash(pins, str(environment))} | hashes
+
+
+def identity_of(name: str, parts: Iterable[str]) -> str:
+    return short_hash(name, *(part for part in parts if part not in FIRST_REVISIONS))
+
+
 @dataclass(frozen=True)
 class Toolkit:
     name: str
@@ -91,10 +107,13 @@ class Toolkit:
         return short_hash(str(self.description.python), str(self.description.install))
 
     @cached_property
+    def parts(self) -> dict[str, str]:
+        return parts_of(self.pins, self.description.environment, self.helpers)
+
+    @cached_property
     def dir(self) -> str:
-        """Where its helpers are copied to in a work directory. The name is part of its steps' identity."""
-        helpers = (f"{name} {digest(path)}" for name, path in sorted(self.helpers.items()))
-        return f"toolkits/{self.name}.{short_hash(self.pins, str(self.description.environment), *helpers)}"
+        """Where its helpers are copied to in a work directory. Other contents get another folder."""
+        return f"toolkits/{self.name}.{short_hash(*self.parts.values())}"
 
     def does(self, operation: str) -> bool:
         return f"{operation}.sh.j2" in self.files
@@ -111,10 +130,10 @@ class Toolkit:
 
 
 class Toolkits:
-    def __init__(self, folders: Iterable[Path] = ()) -> None:
+    def __init__(self, folders: Sequence[Path] = ()) -> None:
         """A file under `templates/` in one of these folders takes the place of the built-in one."""
         self.files: dict[str, dict[str, Path]] = {}
-        for root in [BUILT_IN, *(folder / "templates" for folder in reversed(list(folders)))]:
+        for root in [BUILT_IN, *(folder / "templates" for folder in reversed(folders))]:
             for path in sorted(root.glob("[!_.]*/[!.]*")):
                 if path.is_file() and not path.name.endswith("~"):
                     self.files.setdefault(path.parent.name, {})[path.name] = path
@@ -156,6 +175,20 @@ class Toolkits:
                 borrowed[path.name] = path
             self.loaded[name] = Toolkit(name, borrowed | self.files[name], description)
         return self.loaded[name]
+
+    def identity(self, toolkit: Toolkit) -> str:
+        """What a toolkit adds to the identity of its steps.
+
+        A user's file counts by its content. A built-in one counts by its revision, so that an upgrade of
+        orch reruns nothing unless the results would differ.
+        """
+        revisions, parts = self[PLUMBING].description.revisions, []
+        for name, part in toolkit.parts.items():
+            if not (path := toolkit.files[name]).is_relative_to(BUILT_IN):
+                parts.append(part)
+            elif revision := revisions.get(f"{path.parent.name}/{name}"):
+                parts.append(f"{name} {revision}")
+        return identity_of(toolkit.name, parts)
 
     def render(self, toolkit: Toolkit, operation: str, **values: Any) -> Shell:
         file = f"{operation}.sh.j2"

@@ -75,7 +75,11 @@ class Display:
     def done(self, step: Step, status: Status) -> None:
         assert status.mark
         detail = f"  {trained(self.root / step.dir)}" if step.kind == "train" else ""
-        self.ended(step, "done", "green", f"  {duration(status.mark.finished - status.mark.started)}{detail}")
+        if status.mark.taken_from:
+            self.ended(step, "reused", "green", detail)
+        else:
+            seconds = status.mark.finished - status.mark.started
+            self.ended(step, "done", "green", f"  {duration(seconds)}{detail}")
         for note in status.mark.notes:
             self.event("", note)
 

@@ -15,7 +15,7 @@ def bash(request: Request, gpus: str | None) -> str:
     blocks = [head, "\n".join(start) + "\n", script.WRAPPER]
     for step in request.pending:
         about = script.comment(f"[{step.stage}] {step.about}")
-        blocks.append(f"{about}{script.function(step.body)}step {shlex.join(script.arguments_of(step))}\n")
+        blocks.append(about + script.call(step))
     if not request.pending:
         blocks.pop()
     report = script.report(request.plan.variant)

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from orchestrator.files import digest, read_json, write_json
+from orchestrator.files import digest, read_json, short_hash, write_json
 from orchestrator.messages import UserError
 
+STEP_FILE = "step.json"  # the step as it was planned
+BEGAN_WITH = "work/inputs"  # what the checkpoints in a step's scratch folder were made from
 DONE = "done.json"
+REPORT = "report.json"
 SPARE = "done.spare"  # a mark kept from Snakemake, which trusts and deletes its outputs by rules of its own
 
 
@@ -23,6 +26,8 @@ class Mark:
     finished: float
     notes: list[str]
     linked: dict[str, list[str]] = field(default_factory=dict)  # the stamp and digest of files kept elsewhere
+    digests: dict[str, str] = field(default_factory=dict)  # of each file; marks of format 1 have none
+    taken_from: str | None = None  # the step whose outputs this one took over
 
     @staticmethod
     def read(directory: Path) -> "Mark | None":
@@ -34,6 +39,12 @@ class Mark:
     def write(self, path: Path) -> None:
         write_json(path, vars(self))
         flush(path)
+
+    def content(self, name: str = "") -> str:
+        """Hash one of the step's files, or those in one of its folders but for its reports on them."""
+        inside = (n for n in self.digests if n.startswith(f"{name}/".lstrip("/")) and Path(n).name != REPORT)
+        found = [self.digests[name]] if name in self.digests else [f"{n} {self.digests[n]}" for n in inside]
+        return short_hash(*found or [self.result])
 
     def damage(self, directory: Path, digest: Callable[[Path], str] = digest) -> str | None:
         return self.lost_output(directory) or self.changed_link(directory, digest)
@@ -53,6 +64,10 @@ class Mark:
             if (path := directory / name).exists() and stamp(path) != was and digest(path) != content:
                 return f"{path.resolve()} has changed"
         return None
+
+
+def result_of(digests: dict[str, str]) -> str:
+    return short_hash(*digests, *digests.values())
 
 
 def stamp(path: Path) -> str:

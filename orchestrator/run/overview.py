@@ -22,7 +22,7 @@ def rows(workdir: Workdir) -> list[dict[str, Any]]:
             "stage": step.stage,
             "state": status.state,
             "dir": step.dir,
-            "why": None if status.mark else status.why or causes.get(step.dir),
+            "why": status.why if status.mark else status.why or causes.get(step.dir),
         }
         for step, status in zip(plan.steps.values(), statuses.values(), strict=True)
     ]

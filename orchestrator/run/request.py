@@ -81,15 +81,18 @@ class Request:
     def announce(self) -> None:
         for message in self.plan.notes:
             note(message)
-        retrained: dict[str, list[str]] = {}
+        earlier = self.workdir.variants().values() if self.pending else []
+        trained = {step.form for plan in earlier for step in plan.steps.values() if self.workdir.has(step)}
+        retrained: dict[tuple[str, bool], list[str]] = {}
         # All of the plan, not only what is to run now: its links and results are replaced at once.
         for step in (step for step in self.plan.steps.values() if not self.statuses[step.dir].mark):
             if step.kind == "train" and (cause := self.causes.get(step.dir) or self.stale(step)):
-                retrained.setdefault(cause, []).append(step.name)
-        for cause, names in retrained.items():
+                retrained.setdefault((cause, step.form in trained), []).append(step.name)
+        for (cause, same_commands), names in retrained.items():
             more = f" and {len(names) - 12} more" if len(names) > 12 else ""
             listed = ", ".join(names[:12]) + more
-            note(f"this run supersedes the finished {listed}, because {cause}. The old stay on disk.")
+            unless = " Any whose input comes out the same is taken over, not trained." * same_commands
+            note(f"this run supersedes the finished {listed}, because {cause}. The old stay on disk.{unless}")
 
     def stale(self, step: Step) -> str | None:
         status = self.statuses[step.dir]
@@ -114,7 +117,7 @@ class Request:
         for toolkit in self.planned.toolkits:
             copy_toolkit(toolkit, self.workdir.root)
 
-    def open(self, variant: str, scripts: bool) -> None:
+    def open(self, variant: str, snakemake: bool) -> None:
         """Record the plan for a script that was printed from it."""
         if self.planned.missing:
             self.check_ready()
@@ -123,10 +126,10 @@ class Request:
                 "the recipe or its data has changed since this script was printed. Print it again."
             )
         self.record()
-        for step in self.pending if scripts else ():
+        for step in self.pending:
             directory = self.workdir.write_script(step).parent
             # Snakemake would trust a stale mark. The step takes it back if it holds after all.
-            if (directory / DONE).exists() and self.statuses[step.dir].state != "running":
+            if snakemake and (directory / DONE).exists() and self.statuses[step.dir].state != "running":
                 (directory / DONE).replace(directory / SPARE)
 
     def prepare(self, gpu: bool) -> None:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.locks import LOCK, is_locked
-from orchestrator.plan.plan import STEP_DIRECTORY, Plan, Step
+from orchestrator.plan.plan import Plan, Step
 from orchestrator.run.failures import Failure
-from orchestrator.run.marks import DONE, Mark
+from orchestrator.run.marks import Mark
 from orchestrator.run.slurm import Job
 from orchestrator.run.workdir import Workdir
 
@@ -75,7 +75,7 @@ def status_of(
         elif outdated := stale(plan, step, mark, found):
             own = outdated
         else:
-            return Status("done", mark=mark)
+            return Status("done", mark.taken_from and f"taken over from {mark.taken_from}", mark)
     if is_locked(directory / LOCK) or (job and job.begun):
         return Status("running")
     for need in (*step.needs, *checks):
@@ -126,16 +126,22 @@ def superseded(workdir: Workdir, old: Plan, new: Plan) -> dict[str, str]:
         directory: cause
         for directory, cause in causes.items()
         if (earlier := before.get(new.steps[directory].name)) and earlier.dir not in new.steps
-        if (workdir.root / earlier.dir / DONE).exists()
+        if workdir.has(earlier)
     }
+
+
+def words_of(step: Step) -> list[str]:
+    """The words of a step's commands, without the hashes in the names of folders."""
+    body = step.body
+    for folder in (step.dir, *step.needs, *step.toolkits):
+        body = body.replace(folder, folder[:-13])
+    return body.replace("\\\n", "").split()
 
 
 def difference(old: Step, new: Step) -> str:
     if changed := [name for name, digest in new.files.items() if digest not in old.files.values()]:
         return f"{changed[0]} has changed" if changed[0] in old.files else f"{changed[0]} is new"
-    a, b = (
-        STEP_DIRECTORY.sub(lambda m: m[0][:-13], step.body).replace("\\\n", "").split() for step in (old, new)
-    )
+    a, b = map(words_of, (old, new))
     for operation, i, j, k, m in difflib.SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
         if operation != "equal":
             flag = f"{a[i - 1]} " if i and a[i - 1].startswith("--") else ""

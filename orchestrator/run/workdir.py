@@ -14,9 +14,9 @@ from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, suggest
 from orchestrator.plan import script
 from orchestrator.plan.plan import Plan, Step
-from orchestrator.run.marks import stamp
+from orchestrator.run.marks import DONE, STEP_FILE, stamp
 
-FORMAT = 1
+FORMAT = 2
 INDEX = "orch.json"
 ATTIC = "attic"
 OURS = ("steps", "corpora", "models", "variants", "toolkits", ATTIC, "results.json", "report.html")
@@ -41,7 +41,7 @@ class Workdir:
         except FileNotFoundError:
             return {}
         except ValueError:
-            mend = json.dumps({"format": FORMAT})
+            mend = json.dumps({"format": 1})  # any later format is migrated again, which does no harm
             raise UserError(f"{self.root / INDEX} is damaged. Write {mend} into it, and run again.") from None
 
     def latest(self) -> Plan | None:
@@ -69,6 +69,10 @@ class Workdir:
         manifests = sorted(self.root.glob("variants/*.json"), key=lambda path: path.stat().st_mtime)
         return {path: read_manifest(path) for path in manifests}
 
+    def has(self, step: Step) -> bool:
+        """Whether a step has been finished here, be its mark good or not."""
+        return (self.root / step.dir / DONE).exists()
+
     def existing(self) -> list[str]:
         return sorted(f"steps/{path.name}" for path in self.root.glob("steps/*"))
 
@@ -90,14 +94,25 @@ class Workdir:
         """Make this plan the latest variant, with the cause of each step that supersedes another."""
         if not self.index:
             write_json(self.root / INDEX, {"format": FORMAT})
-        write_text(self.manifest(plan.variant), json.dumps(plan.to_json(), ensure_ascii=False))
+        self.migrate()
+        manifest = {"format": FORMAT} | plan.to_json()
+        write_text(self.manifest(plan.variant), json.dumps(manifest, ensure_ascii=False))
         write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant, "causes": causes})
         write_json(self.root / "digests.json", self.digests)
 
+    def migrate(self) -> None:
+        """Bring a directory of format 1 up to date. This adds files, and changes none of a step's."""
+        if self.index["format"] < FORMAT:
+            from orchestrator.run import migration
+
+            for plan in self.variants().values():
+                migration.adopt(self.root, plan)
+            write_json(self.root / INDEX, self.index | {"format": FORMAT})
+
     def write_script(self, step: Step) -> Path:
         path = self.root / step.dir / "run.sh"
-        words = script.arguments_of(step)
-        write_text(path, script.standalone(script.comment(step.about) + script.function(step.body), words))
+        write_json(path.with_name(STEP_FILE), vars(step))
+        write_text(path, script.standalone(step))
         return path
 
     def link(self, plan: Plan, done: set[str]) -> None:
@@ -121,7 +136,12 @@ class Workdir:
 
 def read_manifest(path: Path) -> Plan:
     try:
-        return Plan.from_json(read_json(path))
+        manifest = read_json(path)
+        if manifest.pop("format", 1) < FORMAT:
+            from orchestrator.run import migration
+
+            manifest = migration.upgraded(path.parents[1], manifest)
+        return Plan.from_json(manifest)
     except ValueError:
         raise UserError(f"{path} is damaged. Delete it: running its variant again writes it anew.") from None
 

@@ -1,41 +1,51 @@
 """`orch step`: all that happens around a step's commands, whoever started them."""
 
+import contextlib
 import os
 import shutil
 import socket
 import subprocess
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator import __version__
-from orchestrator.files import short_hash, tail, write_text
+from orchestrator.files import read_json, short_hash, tail, write_text
 from orchestrator.locks import LOCK, acquire
 from orchestrator.messages import NOTE, UserError
 from orchestrator.plan import script
-from orchestrator.plan.plan import SCRATCH, needs_of
+from orchestrator.plan.plan import SCRATCH
+from orchestrator.plan.step import Step
+from orchestrator.run import twins
 from orchestrator.run.environments import Environment
 from orchestrator.run.failures import FAILED, JOB, Failure
-from orchestrator.run.marks import DONE, SPARE, Mark, seal, stamp
+from orchestrator.run.marks import BEGAN_WITH, DONE, SPARE, STEP_FILE, Mark, result_of, seal, stamp
 from orchestrator.run.shell import shell_variables
-from orchestrator.run.workdir import shelve
+from orchestrator.run.workdir import ATTIC, Workdir, shelve
 
-OWN_FILES = {"run.sh", LOCK, "log", JOB}
+OWN_FILES = {"run.sh", STEP_FILE, LOCK, "log", JOB}
 BUSY = os.EX_TEMPFAIL  # tells the local executor, which has better to do than wait, that another has the step
+
+
+def described(directory: Path) -> Step:
+    """The step that is planned for a directory."""
+    if not (directory / STEP_FILE).exists():
+        Workdir(Path()).migrate()
+    return Step(**read_json(directory / STEP_FILE))
 
 
 @dataclass(frozen=True)
 class Attempt:
     """One try at a step. The current directory is the work directory."""
 
-    dir: Path
-    kind: str
-    makes: tuple[str, ...]
-    toolkits: tuple[str, ...]
-    threads: int
-    gpus: int
+    step: Step
     commands: str  # the definition of a shell function of that name
+    log: Path
+
+    @property
+    def dir(self) -> Path:
+        return Path(self.step.dir)
 
     @property
     def executor(self) -> str | None:
@@ -43,15 +53,11 @@ class Attempt:
 
     @property
     def given_gpus(self) -> int:
-        return self.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
+        return self.step.gpus if os.environ.get("ORCH_GPUS", "0") != "0" else 0
 
-    @property
-    def log(self) -> Path:
-        return self.dir / "log"
-
-    def run(self) -> int:
+    def run(self, wait: bool = False) -> int:
         """Bring the step to done if it is not, and return an exit status."""
-        if (lock := acquire(self.dir / LOCK, wait=self.executor != "local")) is None:
+        if (lock := acquire(self.dir / LOCK, wait=wait or self.executor != "local")) is None:
             return BUSY
         with lock:
             lock.truncate(0)
@@ -65,11 +71,10 @@ class Attempt:
             offset = self.log.stat().st_size if self.log.exists() else 0
             environments: list[Environment] = []
             try:
-                environments = [Environment.copied_to(Path(folder)) for folder in self.toolkits]
+                environments = [Environment.copied_to(Path(folder)) for folder in self.step.toolkits]
                 status = self.attempt(environments, offset)
             except (UserError, OSError) as error:
-                with self.log.open("a") as file:
-                    print(f"error: {error}", file=file)
+                self.record(f"error: {error}")
                 status = 1
             if status:
                 return self.fail(status, environments, offset)
@@ -78,18 +83,33 @@ class Attempt:
             return 0
 
     def attempt(self, environments: list[Environment], offset: int) -> int:
-        inputs = self.inputs()
+        needs = marks_of_needs(self.step)
+        inputs = {need[-12:]: mark.result for need, mark in needs.items()}
         if (self.dir / SPARE).exists() and not (self.dir / DONE).exists():
             write_text(self.dir / DONE, (self.dir / SPARE).read_text("utf-8"))
         mark = Mark.read(self.dir)
         if mark and mark.inputs == inputs and not mark.damage(self.dir):
             return 0
         self.clear(inputs)
-        started = time.time()
         self.say(f"{time.strftime('%H:%M:%S')} {self.dir}")
-        if status := self.execute(environments):
-            return status
-        mark = self.mark(inputs, environments, started, offset)
+        keys = [twins.key_by_files(self.step, needs), twins.key_by_results(self.step, inputs)]
+        mark = self.take_over(keys)
+        if not mark and (twin := self.unfinished_twin(keys)):
+            if status := self.finish(twin):
+                return status
+            mark = self.take_over(keys)
+        twins.register(Path(), self.step, keys, inputs)
+        if not mark:
+            write_text(self.dir / BEGAN_WITH, repr(inputs))
+            started = time.time()
+            if status := self.execute(environments):
+                return status
+            mark = self.mark(environments, started, offset)
+        mark = replace(mark, inputs=inputs)
+        if self.step.opaque:
+            mark = replace(
+                mark, result=short_hash(*inputs.values()), digests=dict.fromkeys(mark.digests, keys[0])
+            )
         mark.write(self.dir / DONE)
         if self.executor == "snakemake":
             mark.write(self.dir / SPARE)
@@ -102,42 +122,64 @@ class Attempt:
         if self.executor not in ("local", "slurm"):
             print(message, file=sys.stderr)
 
-    def inputs(self) -> dict[str, str]:
-        results = {}
-        for need in needs_of(self.commands, str(self.dir)):
-            mark = Mark.read(Path(need))
-            if problem := "it is not done" if mark is None else mark.damage(Path(need)):
-                raise UserError(f"{self.dir} needs {need}, but {problem}.")
-            assert mark
-            results[need[-12:]] = mark.result
-        return results
+    def record(self, line: str) -> None:
+        with self.log.open("a") as file:
+            print(line, file=file)
 
     def clear(self, inputs: dict[str, str]) -> None:
         """Remove old outputs. The scratch folder stays, to resume from, if it comes from the same inputs."""
-        began_with = self.dir / SCRATCH / "inputs"
-        same = began_with.exists() and began_with.read_text() == repr(inputs)
-        resumes = same and not (self.dir / DONE).exists()
+        resumes = can_resume(self.dir, inputs)
         keep = OWN_FILES | ({SCRATCH} if resumes else set())
         # The mark goes last: until then, an attempt that follows a killed one comes this way too.
         old = sorted((p for p in self.dir.iterdir() if p.name not in keep), key=lambda p: p.name == DONE)
-        trained = began_with.exists() or any(path.name in self.makes for path in old)
-        if self.kind == "train" and trained and not resumes:
+        made = any(path.name in self.step.makes and not path.is_symlink() for path in old)
+        if self.step.kind == "train" and (made or (self.dir / BEGAN_WITH).exists()) and not resumes:
             shelve(Path(), self.dir.name, old)  # never deleted unasked, not even a stale or damaged one
-            with self.log.open("a") as file:
-                print(f"{NOTE}what was trained here before was stale or damaged, and is in attic/", file=file)
+            self.record(f"{NOTE}what was trained here before was stale or damaged, and is in attic/")
         else:
             for path in old:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
-        write_text(began_with, repr(inputs))
-        if not (self.dir / "run.sh").exists():
-            words = script.arguments(
-                str(self.dir), self.kind, self.makes, self.toolkits, self.threads, self.gpus
-            )
-            write_text(self.dir / "run.sh", script.standalone(self.commands, words))
+
+    def take_over(self, keys: list[str]) -> Mark | None:
+        """Link to the outputs of a finished twin whose files are intact, and return its mark."""
+        for directory, inputs in twins.find(Path(), keys):
+            for place in [directory, *Path(ATTIC).glob(f"{directory.name}.*")]:
+                mark = Mark.read(place)
+                if not mark or mark.inputs != inputs or mark.damage(place):
+                    continue
+                digests = seal(place, self.step.makes)
+                if self.step.opaque or result_of(digests) == mark.result:
+                    for path in place.iterdir():
+                        if path.name not in {*OWN_FILES, SCRATCH, DONE, SPARE, FAILED}:
+                            twins.share(path, self.dir / path.name)
+                    self.record(f"Took over the outputs of {place}, which ran the same on the same input.")
+                    return replace(mark, digests=digests, linked={}, taken_from=str(place))
+        return None
+
+    def unfinished_twin(self, keys: list[str]) -> Step | None:
+        """A twin of a training that is running or has checkpoints, unless this step has its own."""
+        if self.step.kind == "train" and not (self.dir / BEGAN_WITH).exists():
+            for directory, inputs in twins.find(Path(), keys):
+                with contextlib.suppress(UserError):  # what it reads is gone
+                    if can_resume(directory, inputs):
+                        needs = marks_of_needs(twin := described(directory))
+                        if [mark.result for mark in needs.values()] == list(inputs.values()):
+                            return twin
+        return None
+
+    def finish(self, twin: Step) -> int:
+        """Bring a twin to its end in its own directory, since checkpoints hold the paths of their data."""
+        self.record(f"Carrying on with {twin.dir}, which has begun the same training.")
+        metrics = self.dir / "metrics.jsonl"  # by which the executors follow a training
+        metrics.symlink_to(Path("..", "..", twin.dir, metrics.name))
+        try:
+            return Attempt(twin, script.function(twin), self.log).run(wait=True)
+        finally:
+            metrics.unlink()
 
     def execute(self, environments: list[Environment]) -> int:
         scratch = (self.dir / SCRATCH).absolute()
-        variables = shell_variables(environments, scratch / "bin", self.threads, self.given_gpus)
+        variables = shell_variables(environments, scratch / "bin", self.step.threads, self.given_gpus)
         for environment in environments if self.given_gpus else ():
             environment.require_gpu()
         write_text(scratch / "commands.sh", f"{self.commands}\ncommands\n")
@@ -148,19 +190,16 @@ class Attempt:
             )
         return 128 - status if status < 0 else status
 
-    def mark(
-        self, inputs: dict[str, str], environments: list[Environment], start: float, offset: int
-    ) -> Mark:
-        digests = seal(self.dir, self.makes)
+    def mark(self, environments: list[Environment], start: float, offset: int) -> Mark:
+        digests = seal(self.dir, self.step.makes)
         with self.log.open(errors="replace") as file:
             file.seek(offset)
             notes = [line.removeprefix(NOTE).strip() for line in file if line.startswith(NOTE)]
-        # Binarized data says just what its inputs say, though toolkits write absolute paths into it.
-        essence = inputs.values() if self.kind == "binarize" else [*digests, *digests.values()]
         paths = {name: self.dir / name for name in digests}
         return Mark(
-            result=short_hash(*essence),
-            inputs=inputs,
+            result=result_of(digests),
+            inputs={},
+            digests=digests,
             outputs={name: path.stat().st_size for name, path in paths.items()},
             versions={e.name: e.versions(bool(self.given_gpus)) for e in environments}
             | {"orch": [f"orch=={__version__}"]},
@@ -179,3 +218,21 @@ class Attempt:
         )
         failure.write(self.dir)
         return 1
+
+
+def marks_of_needs(step: Step) -> dict[str, Mark]:
+    """The mark of each step that this one needs. All must be done and intact."""
+    marks = {}
+    for need in step.needs:
+        mark = Mark.read(Path(need))
+        if problem := "it is not done" if mark is None else mark.damage(Path(need)):
+            raise UserError(f"{step.dir} needs {need}, but {problem}.")
+        assert mark
+        marks[need] = mark
+    return marks
+
+
+def can_resume(directory: Path, inputs: dict[str, str]) -> bool:
+    """Whether a step has begun on these inputs, and not ended."""
+    began = directory / BEGAN_WITH
+    return began.exists() and began.read_text() == repr(inputs) and not (directory / DONE).exists()

@@ -1,4 +1,6 @@
 about: The plumbing of orch itself.
-# An operation of `orch corpus` that is not listed is at revision 1. Raising one reruns its steps, and with
-# them all that follows, so do it exactly when the operation starts to write something else.
-revisions: {}
+# Raise a revision exactly when the same command starts to write something else. Its steps then run again.
+# A key is an operation of `orch corpus`, or a file of a built-in toolkit such as sockeye/supervise.py or, for
+# its pins, sockeye/toolkit.yaml. What is not listed is at revision 1.
+revisions:
+  read: 2
