@@ -1,9 +1,11 @@
 """Language codes, and the defaults that follow from a language and its script."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+from itertools import chain, islice
 
 from orchestrator.messages import UserError
 
@@ -22,6 +24,7 @@ MOSES = {
 CASED = {"Latn", "Cyrl", "Grek", "Armn", "Adlm", "Copt", "Osge"}
 CHINESE = {"Hans", "Hant", "Hani"}
 UNSPACED = {"Khmr", "Thai", "Laoo", "Mymr", "Tibt", "Lana", "Talu", "Tale", "Java", "Bali", "Yiii", "Jpan"}
+PRIVATE = re.compile("q[a-t][a-z]")  # ISO 639 leaves these codes free for any use
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,41 @@ class Language:
         usual = likely.get(f"{base}_{region.upper()}") or likely.get(base, "")
         scripts = [script.title(), *implied, *usual.split("_")]
         return Language(code, base, next((s for s in scripts if len(s) == 4), "Zzzz"))
+
+    @staticmethod
+    def checked(code: str) -> "Language":
+        """Parse a code that the user chose, and refuse one that is no language, such as a country's."""
+        from babel.core import get_global
+
+        language, likely = Language.parse(code), get_global("likely_subtags")
+        typed = language.base
+        if typed in likely or PRIVATE.fullmatch(typed):
+            return language
+        from iso639 import is_language
+
+        country = get_global("territory_aliases").get(typed.upper(), [typed.upper()])[0]
+        guesses = [likely[key].partition("_")[0] for key in [f"und_{country}"] if key in likely]
+        alike = (c for c in likely if len(c) == 2 and Language.parse(c).name.lower().startswith(typed))
+        advice = " or ".join(f"{c} ({Language.parse(c).name})" for c in guesses or islice(alike, 3))
+        # A retired code may stay, as ajp does in FLORES, unless it reads as a slip: jap was Jaruára.
+        if is_language(typed) or (_iso_names(typed) and not advice):
+            return language
+        raise UserError(
+            f"'{code}' is not the code of a language. "
+            + (f"Did you mean {advice}?" if advice else "Use its ISO 639 code, or qaa to qtz if it has none.")
+        )
+
+    def names(self, languages: Sequence[str]) -> set[str]:
+        """What the language is called in English, in itself and in these other languages."""
+        from babel.core import Locale, UnknownLocaleError
+
+        names = {*_iso_names(self.base), *_iso_names(_subtags(self.code)[0])}
+        for speaker in ("en", self.code, *languages):
+            with suppress(UnknownLocaleError, ValueError, UserError):
+                locale = Locale(Language.parse(speaker).base)
+                names |= {locale.languages.get(key, "") for key in (self.base, self.code.replace("-", "_"))}
+                names.add(Locale.parse(self.code.replace("-", "_")).get_display_name(locale) or "")
+        return names - {""}
 
     @property
     def name(self) -> str:
@@ -79,6 +117,20 @@ class Language:
         return "13a" if self.script in ("Latn", "Cyrl", "Grek") else "intl"
 
 
+def _iso_names(code: str) -> list[str]:
+    """A language's names in ISO 639, which has more languages than CLDR."""
+    from iso639 import Lang
+    from iso639.exceptions import DeprecatedLanguageValue, InvalidLanguageValue
+
+    try:
+        language = Lang(code)
+    except DeprecatedLanguageValue as retired:
+        return [retired.name]
+    except InvalidLanguageValue:
+        return []
+    return [name.partition(" (")[0] for name in (language.name, *language.other_names())]
+
+
 def same_language(a: str, b: str) -> bool:
     """Whether two labels name one language, whatever the region or script. Either may be any text."""
     if not (CODE.fullmatch(a) and CODE.fullmatch(b)):
@@ -87,15 +139,30 @@ def same_language(a: str, b: str) -> bool:
     return len(bases) == 1 or bases == {"no", "nb"}
 
 
-def find_label(language: str, labels: Iterable[str]) -> str | None:
-    """The label that stands for a language: its very code, or else the first variant, as en-US is of en."""
+def find_label(language: str, labels: Iterable[str], among: Iterable[str] = ()) -> str | None:
+    """The label that stands for a language: its very code, or else the first variant, as en-US is of en.
+
+    No label serves two of the languages in `among`: beside pt-BR, pt does not take the label pt-BR.
+    """
+    return _find_label(language, tuple(labels), tuple(among))
+
+
+@lru_cache(maxsize=1024)  # readers ask for every row
+def _find_label(language: str, labels: tuple[str, ...], among: tuple[str, ...]) -> str | None:
     variants = [label for label in labels if is_variant(label, language)]
-    exact = (label for label in variants if _spelling(label) == _spelling(language))
-    return next(exact, variants[0] if variants else None)
+    exact = (label for label in variants if _subtags(label) == _subtags(language))
+    equal = (label for label in variants if canonical(label) == canonical(language))
+    free = (label for label in variants if not any(is_variant(label, x) for x in among if x != language))
+    return next(chain(exact, equal, free), None)
 
 
-def _spelling(code: str) -> str:
-    return code.lower().replace("_", "-")
+def canonical(code: str) -> list[str]:
+    """The subtags of a code, the same however it is spelled: deu_AT gives those of de-at."""
+    return [Language.parse(code).base, *_subtags(code)[1:]]
+
+
+def _subtags(code: str) -> list[str]:
+    return re.split("[-_]", code.lower())
 
 
 def is_variant(a: str, b: str) -> bool:

@@ -54,12 +54,6 @@ def test_a_file_counts_by_its_content_alone(tmp_path):
     assert hashes("a.en", "one\n") != hashes("a.tsv", "one\n")
 
 
-def test_a_download_counts_by_its_declaration_alone(tmp_path):
-    assert list(plan_of("currey2019", "small", data_dir=tmp_path).steps) == list(
-        plan_of("currey2019", "small").steps
-    )
-
-
 def test_a_renamed_step_keeps_its_directory(tmp_path):
     before = built_in_plan("currey2019", "demo")
     path = tmp_path / "renamed.yaml"

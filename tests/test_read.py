@@ -250,7 +250,6 @@ def test_columns(name, content, columns):
 
 def test_doubtful_columns_stop():
     stops(r"columns: \[de, en\]", {"file": file("a.tsv", TSV)})
-    stops("in quotes", {"file": file("a.tsv", '"de"\t"en"\n"a"\t"b"\n')})
     stops("disagrees", {"file": file("a.tsv", "en\tde\n" + TSV, columns=["de", "en"])})
     stops("two columns", {"file": file("a.tsv", "id\ten\tid\n1\ta\tb\n")}, sides=["en", "id"])
     ragged = {"file": file("a.tsv", TSV + "a\tb\tc\nd\n", columns=["de", "en"])}

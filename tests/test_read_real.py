@@ -54,7 +54,7 @@ CORPORA = [
     (files("formats/train.tags.en-zh.{}", "en zh"), 9),
     (files("formats/sample-src-ref.xml", "en ha"), 1000),
     ((["en", "ha"], {"file": {"path": "formats/sample-src-ref.xml"}}), 1000),
-    ((["en"], {"file": {"path": "formats/sample-src-ref.xml"}}), 1005),
+    ((["en"], {"file": {"path": "formats/sample-src-ref.xml"}}), 1000),
     ((["en", "ru"], {"file": {"path": "formats/tico19.en-ru.tmx"}}), 3071),
     ((["gu", "en"], {"file": {"path": "formats/wikititles-v1.gu-en.tsv", "columns": ["gu", "en"]}}), 11_671),
 ]

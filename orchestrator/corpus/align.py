@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, repeat, zip_longest
 
 from orchestrator.corpus import formats
@@ -11,6 +12,10 @@ from orchestrator.messages import UserError
 
 def align(sides: dict[str, Source]) -> Iterator[Row]:
     """The rows of one file for each language."""
+    sides = {
+        language: replace(source, spec=source.spec.model_copy(update={"among": [*sides, *source.spec.among]}))
+        for language, source in sides.items()
+    }
     keyed, readers = [], []
     for language, source in sides.items():
         records = formats.read(source, [language])

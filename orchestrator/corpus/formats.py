@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, repeat
 
-from orchestrator.corpus import markup, records, tables
+from orchestrator.corpus import markup, quoting, records, tables
 from orchestrator.corpus.sources import MissingSide, Record, Source, tidy
 from orchestrator.corpus.spec import Format, format_by_name
 from orchestrator.messages import UserError
@@ -12,6 +12,20 @@ from orchestrator.messages import UserError
 ALT_ID = re.compile(r"\s*SNT\.\d+\.\d")
 BARE_ID = re.compile(r"([\w.\u2212-]*\d)?")  # or a blank line
 METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b[^>]*>")
+# How other formats begin. Their names would not tell them: .pot, .srt and .ts are language codes too.
+NOT_LINES = {
+    "a gettext PO file": r'^msgid(_plural)? ".*\n(".*\n)*msgstr',
+    "a subtitle file (SRT or WebVTT)": r"^[\d:]+[.,]\d{3} --> [\d:]+[.,]\d{3}",
+    "a subtitle file (SubStation)": r"\A\[Script Info\]",
+    "a CoNLL-U file": r"^1(\t[^\t\n]+){5}\t\d+(\t[^\t\n]+){3}\n2\t",
+    "an XLIFF file": r"\A\s*(<[?!][^<>]*>\s*)*<xliff\b",
+    "a web page": r"(?i)\A\s*<(!doctype html|html)\b",
+    "XML or SGML": r"(?i)\A\s*<(\?xml|!doctype|tmx|(src|ref|tst)set|mteval|dataset|doc|seg|url)[\s>]",
+    "JSON": r'\A\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\A\s*\[\s*".*",\s*"',
+    "an RTF or PDF document": r"\A(\{\\rtf|%PDF-)",
+    "a zip archive or an office document": r"\APK\x03\x04",
+    "a Git LFS pointer": r"\Aversion https://git-lfs",
+}
 
 
 def format_of(source: Source, sides: int) -> Format:
@@ -20,12 +34,18 @@ def format_of(source: Source, sides: int) -> Format:
         return source.spec.format
     if told := format_by_name(source.name):
         return told
-    if other := re.search(r"\.(csv|xlsx?|ods|parquet)(\.(gz|bz2|xz|zst))?$", source.name.lower()):
+    if other := re.search(r"\.(csv|xlsx?|ods|parquet|arrow|docx)(\.(gz|bz2|xz|zst))?$", source.name.lower()):
         raise UserError(
             f"{source}: .{other[1]} files are not read. Save it as tab-separated text, named .tsv."
         )
     if source.spec.field:
         return "jsonl"
+    head = next(source.blocks())
+    if other_format := next((name for name, sign in NOT_LINES.items() if re.search(sign, head, re.M)), None):
+        raise UserError(
+            f"{source} seems to be {other_format}, not one sentence on each line. Convert it, or give its "
+            f"`format:` if it is one of {', '.join([*MONOLINGUAL, *MULTILINGUAL])}."
+        )
     start = [line for line in islice(source.lines(), 50) if tidy(line)]
     if any(ALT_ID.match(line) for line in start) and not source.spec.columns:
         return "keyed"
@@ -36,6 +56,11 @@ def format_of(source: Source, sides: int) -> Format:
         raise UserError(
             f"{source} seems to have columns. Name their languages with `columns:`, or set `format: keyed` "
             "if the first is an id, or `format: lines` if each line is one sentence."
+        )
+    if quoting.is_quoted_column(head.split("\n")[:-1]):
+        raise UserError(
+            f"{source} seems to be a spreadsheet's column, with cells in quotes. "
+            "Name its language with `columns:`, or set `format: lines` to keep the quotes."
         )
     return "lines"
 
@@ -72,13 +97,15 @@ MULTILINGUAL: dict[Format, Callable[[Source, Sequence[str]], Iterator[Record]]] 
     "tmx": markup.tmx,
     "xml": markup.xml,
 }
+OPTIONS = {"field": "jsonl", "key": "jsonl", "where": "jsonl", "quoted": "tsv", "translator": "xml"}
 
 
 def read(source: Source, languages: Sequence[str]) -> Iterator[Record]:
     """A file's sentences in these languages."""
     name = format_of(source, len(languages))
-    if name != "jsonl" and (source.spec.where or source.spec.key or source.spec.field):
-        raise UserError(f"{source} is read as {name}, but `field`, `key` and `where` are for JSON Lines.")
+    for option, meant in OPTIONS.items():
+        if name != meant and getattr(source.spec, option):
+            raise UserError(f"{source} is read as {name}, but `{option}` is for `format: {meant}`.")
     if name in MULTILINGUAL:
         return MULTILINGUAL[name](source, languages)
     if len(languages) > 1:

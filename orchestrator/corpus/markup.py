@@ -1,16 +1,15 @@
 """TMX, and the SGML and XML of WMT's and IWSLT's test sets."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from html import unescape
 
 from lxml import etree
 from lxml.etree import _Element as Element
 
 from orchestrator.corpus.sources import MAX_LINE, MissingSide, Record, Source, tidy
-from orchestrator.languages import find_label
-from orchestrator.messages import UserError
+from orchestrator.messages import UserError, suggest
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 # In TMX these hold the formatting codes of the original document, not its text.
@@ -19,8 +18,6 @@ SGML_TAG = re.compile(r"<(/?)(doc|seg)\b([^<>]*)>", re.IGNORECASE)
 SGML_ID = re.compile(r"""\b(?:doc)?id\s*=\s*("[^"]*"|'[^']*'|[^\s/]+)""", re.IGNORECASE)
 ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 
-_label = lru_cache(maxsize=1024)(find_label)
-
 
 def tmx(source: Source, languages: Sequence[str]) -> Iterator[Record]:
     """A row for each translation unit. A language that a unit lacks is an empty side."""
@@ -28,31 +25,65 @@ def tmx(source: Source, languages: Sequence[str]) -> Iterator[Record]:
     for unit in _elements(source, "tu"):
         segments = _by_language(unit.iterfind("{*}tuv"))
         seen.update(segments)
-        labels = [_label(language, tuple(segments)) for language in languages]
+        labels = [source.label(language, segments, languages) for language in languages]
         yield None, tuple(_text(source, segments[label].find("{*}seg")) if label else "" for label in labels)
     _require(source, languages, seen)
 
 
 def xml(source: Source, languages: Sequence[str]) -> Iterator[Record]:
-    """WMT's documents hold a source and its references; IWSLT's hold the segments of one language."""
-    seen: set[str] = set()
+    """WMT's documents hold a source and its references; IWSLT's hold the segments of one language.
+
+    As in sacreBLEU, test suites are left out, and so are segments that nobody translated.
+    """
+    translators = _translators(source)
+    if translators:
+        _require(source, languages, set(translators))
+    elif len(languages) > 1:
+        raise MissingSide(languages[-1], f"{source} holds one language. Give a file for each.")
+    labels = [source.label(language, translators, languages) or "" for language in languages]
+    chosen = {label: _choose(source, translators[label]) for label in labels if label}
     for document in _elements(source, "doc"):
+        if "testsuite" in document.attrib:
+            for original in document.iterchildren("src"):
+                if _language(original) in chosen:
+                    source.dropped["in a test suite"] += len(_segments(source, original))
+            continue
         name = document.get("docid") or document.get("id")
-        if versions := _by_language(document.iterchildren("src", "ref")):
-            seen.update(versions)
-            labels = [_label(language, tuple(versions)) for language in languages]
-            sides = [_segments(source, versions[label]) if label else {} for label in labels]
-        elif len(languages) == 1:
-            seen.update(languages)
-            sides = [_segments(source, document)]
-        else:
-            raise MissingSide(languages[-1], f"{source} holds one language. Give a file for each.")
+        sides = [_side(source, document, *side) for side in chosen.items()] or [_segments(source, document)]
         for key in {key: None for side in sides for key in side}:
             if all(key in side for side in sides):
                 yield f"{name} {key}", tuple(side[key] for side in sides)
             else:
                 source.dropped["not in every language"] += 1
-    _require(source, languages, seen)
+
+
+def _translators(source: Source) -> dict[str, Counter[str]]:
+    """For each language of a WMT test set, the number of segments that each translator put into it."""
+    found = defaultdict[str, Counter[str]](Counter)
+    for document in _elements(source, "doc"):
+        for version in document.iterchildren("src", "ref"):
+            counts = found[_language(version)]
+            if version.tag == "ref" and "testsuite" not in document.attrib:
+                counts[version.get("translator", "")] += sum(map(bool, _segments(source, version).values()))
+    return found
+
+
+def _choose(source: Source, counts: Counter[str]) -> str:
+    """The one translator for the whole file: as given, or else who translated most, and A before B."""
+    given = source.spec.translator
+    if given and counts and given not in counts:
+        raise UserError(f"{source} has no `translator: {given}`. {suggest(given, counts)}")
+    return given or min(counts, key=lambda name: (-counts[name], name), default="")
+
+
+def _side(source: Source, document: Element, label: str, translator: str) -> dict[str, str]:
+    """A document's segments in one language. Those that only another translator did are empty."""
+    if (original := _by_language(document.iterchildren("src")).get(label)) is not None:
+        return _segments(source, original)
+    references = (version for version in document.iterchildren("ref") if _language(version) == label)
+    texts = {version.get("translator", ""): _segments(source, version) for version in references}
+    own = texts.get(translator, {})
+    return {key: own.get(key, "") for segments in texts.values() for key, text in segments.items() if text}
 
 
 def sgml(source: Source) -> Iterator[Record]:
@@ -114,8 +145,12 @@ def _by_language(elements: Iterator[Element]) -> dict[str, Element]:
     """The first element in each language."""
     found: dict[str, Element] = {}
     for element in elements:
-        found.setdefault((element.get(XML_LANG) or element.get("lang") or "").strip(), element)
+        found.setdefault(_language(element), element)
     return found
+
+
+def _language(element: Element) -> str:
+    return (element.get(XML_LANG) or element.get("lang") or "").strip()
 
 
 def _segments(source: Source, parent: Element) -> dict[str, str]:
@@ -151,5 +186,5 @@ def _pieces(source: Source, element: Element) -> Iterator[str]:
 
 def _require(source: Source, languages: Sequence[str], seen: set[str]) -> None:
     for language in languages:
-        if not find_label(language, seen):
+        if not source.label(language, seen, languages):
             raise source.lacks(language, seen)

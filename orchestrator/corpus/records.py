@@ -3,11 +3,9 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import Any
 
 from orchestrator.corpus.sources import UNREADABLE, MissingSide, Record, Source, tidy
-from orchestrator.languages import find_label
 from orchestrator.messages import UserError, suggest
 
 SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -25,7 +23,7 @@ def jsonl(source: Source, languages: Sequence[str]) -> Iterator[Record]:
         elif all(_spelled(_field(source, number, record, name)) == v for name, v in spec.where.items()):
             content = _field(source, number, record, spec.field) if spec.field else record
             if isinstance(content, dict):
-                found = _by_language(content, languages)
+                found = _by_language(source, content, languages)
                 fields = fields or set(content)
             elif len(languages) == 1:
                 found = {languages[0]: content}
@@ -69,17 +67,18 @@ def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _by_language(record: dict[str, Any], languages: Sequence[str]) -> dict[str, Any]:
+def _by_language(source: Source, record: dict[str, Any], languages: Sequence[str]) -> dict[str, Any]:
     """The fields named for languages. Nested ones come first: beside them, `id` is not Indonesian."""
     places = [*(value for value in record.values() if isinstance(value, dict)), record]
     found = [
-        {language: place[label] for language in languages if (label := _label(language, tuple(place)))}
+        {
+            language: place[label]
+            for language in languages
+            if (label := source.label(language, place, languages))
+        }
         for place in places
     ]
     return max(found, key=len)
-
-
-_label = lru_cache(maxsize=1024)(find_label)
 
 
 def _sentence(source: Source, number: int, value: object) -> str:

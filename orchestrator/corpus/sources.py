@@ -13,6 +13,7 @@ from typing import BinaryIO
 from xopen import xopen
 
 from orchestrator.corpus.spec import File
+from orchestrator.languages import find_label
 from orchestrator.messages import UserError
 
 Row = tuple[str, ...]  # a sentence in each of the languages asked for
@@ -61,7 +62,7 @@ class Source:
     def lines(self) -> Iterator[str]:
         """Each line as it stands, without its LF. Reads in blocks, so an endless line is never loaded."""
         done, unfinished = 0, ""
-        for block in self._blocks():
+        for block in self.blocks():
             lines = (unfinished + block).split("\n")
             if len(lines[0]) > MAX_LINE:
                 raise self.too_long(done + 1)
@@ -77,7 +78,8 @@ class Source:
         if unfinished:
             yield unfinished
 
-    def _blocks(self) -> Iterator[str]:
+    def blocks(self) -> Iterator[str]:
+        """The decoded text, a block at a time."""
         encoding = self.spec.encoding
         with self.open() as file:
             try:
@@ -103,9 +105,15 @@ class Source:
             "A corpus has one sentence a line, and only LF ends a line."
         )
 
-    def lacks(self, language: str, found: Iterable[str]) -> MissingSide:
+    def label(self, language: str, labels: Iterable[str], languages: Iterable[str]) -> str | None:
+        """Which of the file's labels stands for a language, and for none of the other languages."""
+        return find_label(language, labels, (*languages, *self.spec.among))
+
+    def lacks(self, language: str, found: Iterable[str], advice: str = "") -> MissingSide:
         has = ", ".join(sorted(found)[:20]) or "none"
-        return MissingSide(language, f"{self} has no text in '{language}'. The languages it names: {has}.")
+        return MissingSide(
+            language, f"{self} has no text in '{language}'. The languages it names: {has}.{advice}"
+        )
 
 
 def tidy(text: str) -> str:

@@ -36,6 +36,9 @@ class File(Spec):
     format: Format | None = None  # None: told from the name of the member, or else of the file
     encoding: str = "utf-8"
     columns: list[str | None] = []  # the language of each column; None for a column to pass over
+    quoted: bool | None = None  # TSV: whether cells may be in quotes; None: told from the file
+    translator: str | None = None  # WMT's XML: whose references to read
+    among: list[str] = []  # languages so alike that one could take another's label, as pt and pt-BR
     field: str | None = None  # JSON Lines: the field with the text, dotted if nested
     key: str | None = None  # JSON Lines: the field that aligns the files of a part
     where: dict[str, str] = {}  # JSON Lines: keep the records with these values

@@ -1,35 +1,68 @@
-"""Columns split by tabs or by three bars. Nothing is quoted, so a quotation mark is text."""
+"""Columns split by tabs or by three bars."""
 
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile, islice
 
+from orchestrator.corpus import headers, quoting
 from orchestrator.corpus.sources import Record, Source, tidy
-from orchestrator.languages import Language, find_label
 from orchestrator.messages import UserError
 
-ROLES = {"source", "target", "src", "tgt", "trg"}
+Rows = Iterator[tuple[int, list[str]]]  # each with its line number
 
 
 def tsv(source: Source, languages: Sequence[str]) -> Iterator[Record]:
-    return _table(source, languages, "\t")
+    quoted = source.spec.quoted
+    if quoted is None:
+        first = _first_full(_split(source, "\t"))[1]
+        names = {headers.label(cell, languages) for cell in first if cell.startswith('"')} - {None}
+        # Quotes around the names in a header can only be quoting.
+        quoted = len(names) >= min(2, len(languages)) or quoting.is_quoted(
+            source, len(source.spec.columns or _filled(first))
+        )
+    return _table(source, languages, lambda: quoting.rows(source) if quoted else _split(source, "\t"), "\t")
 
 
 def bars(source: Source, languages: Sequence[str]) -> Iterator[Record]:
-    return _table(source, languages, "|||")
+    return _table(source, languages, lambda: _split(source, "|||"), "|||")
 
 
-def _table(source: Source, languages: Sequence[str], separator: str) -> Iterator[Record]:
-    rows = enumerate(([*map(tidy, line.split(separator))] for line in source.lines()), 1)
-    first = next((row for row in rows if any(row[1])), None)
-    if first is None:
+def _split(source: Source, separator: str) -> Rows:
+    return enumerate((line.split(separator) for line in source.lines()), 1)
+
+
+def _first_full(rows: Rows) -> tuple[int, list[str]]:
+    """Where a header would be: the first row with several cells, since a title may stand above it."""
+    tidied = ((number, [*map(tidy, cells)]) for number, cells in rows)
+    start = list(islice((row for row in tidied if any(row[1])), 10))
+    return next((row for row in start if sum(map(bool, row[1])) > 1), start[0] if start else (0, []))
+
+
+def _filled(cells: list[str]) -> list[str]:
+    """The cells up to the last that is not empty."""
+    return cells[: max((place for place, cell in enumerate(cells, 1) if cell), default=0)]
+
+
+def _table(
+    source: Source, languages: Sequence[str], read: Callable[[], Rows], separator: str
+) -> Iterator[Record]:
+    line, first = _first_full(read())
+    if not first:
         return
-    _refuse_quoted_header(source, first[1], languages)
-    columns = source.spec.columns or _header(source, first[1], languages)
-    if source.spec.columns and not _is_header(source, first[1]):
-        rows = enumerate(chain([[""]] * (first[0] - 1), [first[1]], (cells for _, cells in rows)), 1)
-    places = [_place(source, language, columns) for language in languages]
+    known = [*languages, *source.spec.among]
+    header = first if headers.is_header(source, first, known) else None
+    if not header and not source.spec.columns:
+        raise UserError(
+            f"{source} has no header row that names its languages. "
+            f"Give them in the order of its columns, as in `columns: [{', '.join(languages)}]`."
+        )
+    columns = source.spec.columns or [headers.label(cell, known) or cell for cell in _filled(first)]
+    places = [_place(source, language, columns, languages) for language in languages]
     width = len(columns)
-    for number, cells in rows:
+    for number, row in dropwhile(lambda row: header and row[0] <= line, read()):
+        cells = [*map(tidy, row)]
+        if cells == header:  # files were concatenated
+            source.dropped["repeating the header"] += 1
+            continue
         if not any(cells):
             cells = [""] * width
         elif len(cells) < width or any(cells[width:]):
@@ -38,49 +71,11 @@ def _table(source: Source, languages: Sequence[str], separator: str) -> Iterator
         yield None, tuple(cells[place] for place in places)
 
 
-def _named(cell: str, languages: Sequence[str]) -> str | None:
-    """Which of the languages a cell names, by code or in English."""
-    by_name = (code for code in languages if Language.parse(code).name.lower() == cell.lower())
-    return find_label(cell, languages) or next(by_name, None)
-
-
-def _refuse_quoted_header(source: Source, cells: list[str], languages: Sequence[str]) -> None:
-    """Quotes around a language's name show that the file's other quotes are not text either."""
-    if any(cell.startswith('"') and _named(cell.strip('"'), languages) for cell in cells):
-        raise UserError(f"{source} has its cells in quotes, which would be read as text. Save it without.")
-
-
-def _header(source: Source, cells: list[str], languages: Sequence[str]) -> list[str | None]:
-    """The columns, as the first row names them."""
-    if not any(_named(cell, languages) for cell in cells):
-        raise UserError(
-            f"{source} has no header row that names its languages. "
-            f"Give them in the order of its columns, as in `columns: [{', '.join(languages)}]`."
-        )
-    while not cells[-1]:
-        cells.pop()
-    # A cell that is a code stays as it is, so that the best of several variants can be chosen.
-    return [cell if find_label(cell, languages) else _named(cell, languages) or cell for cell in cells]
-
-
-def _is_header(source: Source, cells: list[str]) -> bool:
-    """Whether the first row names the columns. If it does, it must agree with `columns:`."""
-    given = [(cell, code) for cell, code in zip(cells, source.spec.columns, strict=False) if code]
-    languages = [code for _, code in given]
-    named = [_named(cell, languages) for cell, _ in given]
-    if all(named) and named != languages and len(set(named)) == len(named):
-        raise UserError(
-            f"{source} has the header {', '.join(cells)}, which disagrees with "
-            f"`columns: [{', '.join(languages)}]`. Leave `columns:` out, or mend the header."
-        )
-    return bool(given) and (named == languages or all(cell.lower() in ROLES for cell, _ in given))
-
-
-def _place(source: Source, language: str, columns: Sequence[str | None]) -> int:
+def _place(source: Source, language: str, columns: Sequence[str | None], languages: Sequence[str]) -> int:
     labels = [label for label in columns if label]
-    label = find_label(language, labels)
+    label = source.label(language, labels, languages)
     if label is None:
-        raise source.lacks(language, labels)
+        raise source.lacks(language, labels, " Give the language of each column with `columns:`.")
     if labels.count(label) > 1:
         raise UserError(
             f"{source} has two columns for '{label}'. Choose with `columns:`; null passes one over."

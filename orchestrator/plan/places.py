@@ -23,7 +23,11 @@ def matches(folder: Path, pattern: str) -> list[tuple[Stem, Path]]:
 
 
 def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum: str | None) -> str:
-    """Plan a download into the data directory, and return the path by which later steps read it."""
+    """Plan a download into the data directory, and return the path by which later steps read it.
+
+    The file's place is part of the step's identity, since another data directory may hold other bytes.
+    """
+    data_dir = data_dir.resolve()
     address = urlsplit(url)
     written = [address.netloc.rpartition("@")[2], *(unquote(address.path).strip("/") or "index").split("/")]
     host, *folders, name = safe = [UNSAFE.sub("_", part) or "_" for part in written]
@@ -36,11 +40,9 @@ def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum:
     else:
         place = data_dir / (PurePosixPath(path).with_name(name) if glob.has_magic(path) else path)
     link = f"file.{name}" if name in ("log", "lock", "work") else name
-    values = {"url": url, "checksum": checksum, "name": link}
     directory = graph.add(
         f"download.{name}",
-        graph.render("download", place=place, **values),
-        identity=graph.render("download", place=path or "", **values),
+        graph.render("download", url=url, checksum=checksum, place=place, name=link),
         kind="download",
         stage="data",
         about=f"Download {name}, unless it is there",

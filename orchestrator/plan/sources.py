@@ -7,7 +7,7 @@ from typing import Any
 
 from orchestrator.corpus.globs import Stem, unpaired
 from orchestrator.corpus.spec import File, Part
-from orchestrator.languages import CODE, Language, find_label, is_variant
+from orchestrator.languages import CODE, Language, find_label, same_language
 from orchestrator.messages import suggest
 from orchestrator.plan import places
 from orchestrator.plan.graph import Graph
@@ -43,6 +43,10 @@ class Sources:
         self.data_dir = data_dir
         self.digest = digest
         self.missing: dict[Path, str] = {}
+        # Languages such as pt and pt-BR, of which one must not take the other's text.
+        self.alike = [
+            a for a in recipe.languages if any(a != b and same_language(a, b) for b in recipe.languages)
+        ]
 
     def parts(
         self, source: Source, key: Key, sides: list[str], also: list[str], roles: dict[str, str]
@@ -51,7 +55,7 @@ class Sources:
         for part in found:
             held = languages_of(part)
             for side in sides if held is not None else ():
-                if not find_label(side, held or ()):
+                if not find_label(side, held or (), self.alike):
                     raise self.error(
                         key, f"there is no file or column for {side}. It needs {', '.join(sides)}."
                     )
@@ -87,8 +91,8 @@ class Sources:
         sides, rows = scope.source.sides, scope.pick(ROWS)
         spare, files = {name: roles.get(name, name) for name in sides}, {}
         for language in wanted:
-            free = {code: name for name, code in spare.items() if code == language or code not in wanted}
-            if label := find_label(language, free):
+            free = {code: name for name, code in spare.items()}
+            if label := find_label(language, free, self.alike):
                 side = scope.enter(sides[free[label]], free[label])
                 files[language], rows = self.files(side, roles), rows | side.pick(("undecodable",))
                 del spare[free[label]]
@@ -103,7 +107,7 @@ class Sources:
     def check_spare(self, scope: Scope, name: str, code: str, found: list[str], absent: list[str]) -> None:
         """A corpus may have more languages than a run uses, but a mistyped key must not pass for one."""
         key, path = (*scope.key, name), scope.source.sides[name].path
-        if twin := next((language for language in found if is_variant(language, code)), None):
+        if twin := next((language for language in found if find_label(language, [code], self.alike)), None):
             raise self.error(key, f"{twin} is given twice.")
         if absent:
             raise self.error(key, f"'{name}' is no language of this corpus, which lacks {', '.join(absent)}.")
@@ -118,7 +122,7 @@ class Sources:
         if source.parts:
             inner = [scope.enter(part, "parts", n) for n, part in enumerate(source.parts)]
             return [file for each in inner for file in self.files(each, roles)]
-        options = scope.pick(READING)
+        options: dict[str, Any] = scope.pick(READING) | {"among": self.alike}
         if "columns" in options:
             options["columns"] = [roles.get(column, column) for column in options["columns"]]
         path, url, checksum = (scope.options.get(name) for name in ("path", "url", "checksum"))

@@ -52,14 +52,14 @@ def setting(assignment: str, defaults: dict[str, str | list[str]]) -> str:
     role, _, given = assignment.partition("=")
     if role not in defaults:
         raise UserError(f"'{role}' is no role of this recipe. {suggest(role, defaults)}")
-    codes = [Language.parse(code.strip()).code for code in given.split(",")]
+    codes = [Language.checked(code.strip()).code for code in given.split(",")]
     if isinstance(defaults[role], str) and len(codes) > 1:
         raise UserError(f"{role} takes one language, not {given}.")
     return f"languages.{role}={listed(codes[0] if isinstance(defaults[role], str) else codes)}"
 
 
 def describe(language: Language) -> str:
-    name = "a code that orch does not know" if language.name == language.code else language.name
+    name = language.name if language.name != language.code else min(language.names([]), default="private use")
     return f"{language.code} ({name}): tokenizer {language.tokenizer}, BLEU with {language.metric}"
 
 

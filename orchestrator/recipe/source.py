@@ -19,7 +19,7 @@ SIDE = re.compile(
 
 # Options that hold for everything inside the source that gives them,
 PLACE = ("path", "url", "checksum", "manual")
-READING = ("member", "format", "encoding", "columns", "field", "key", "where")
+READING = ("member", "format", "encoding", "columns", "quoted", "field", "key", "where", "translator")
 ROWS = ("every", "offset", "undecodable")
 # those that only a whole corpus takes,
 WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
@@ -44,6 +44,10 @@ class Source(Checked):
     format: Format | None = None
     encoding: str = "utf-8"
     columns: list[str | None] = []
+    quoted: bool | None = None
+    """Whether a TSV has cells in quotes, as a spreadsheet writes them. By default the file tells."""
+    translator: str | None = None
+    """Whose references to read from WMT's XML. By default, those of the one who translated most."""
     field: str | None = None
     key: str | None = None
     where: dict[str, str] = {}
