@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -19,6 +20,8 @@ from orchestrator.files import digest
 GERMAN = ["haus", "baum", "hund", "katze", "wasser", "brot", "milch", "stadt"]
 ENGLISH = ["house", "tree", "dog", "cat", "water", "bread", "milk", "town"]
 RECORDS = {"run.sh", "log", "lock", "done.json", "done.spare", "work"}  # these tell how a step was run
+# A failed step's log is quoted with an indent, and may hold a toolkit's traceback but none through our code.
+OUR_TRACEBACK = re.compile(r'^Traceback|File ".*/orchestrator/.*", line', re.MULTILINE)
 
 
 def until(condition, seconds=120, pause=0.02):
@@ -54,7 +57,7 @@ class Lab:
             command, cwd=self.folder, env=self.env, capture_output=True, text=True, **options
         )
         assert done.returncode == status, done.stdout + done.stderr
-        assert "Traceback" not in done.stderr, done.stderr
+        assert not OUR_TRACEBACK.search(done.stderr), done.stderr
         return done
 
     def command(self, *arguments):

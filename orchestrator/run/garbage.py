@@ -42,7 +42,7 @@ class Inventory:
         """The steps that the other variants name, and those that a running or queued step is or reads."""
         kept = self.busy.union(*(plan.steps for name, plan in self.variants.items() if name not in drop))
         for plan in self.variants.values():
-            kept |= plan.with_needs(self.busy)
+            kept |= plan.with_needs(self.busy & plan.steps.keys())
         for script in (self.root / directory / "run.sh" for directory in self.busy):
             kept.update(needs_of(script.read_text("utf-8"), "") if script.exists() else ())
         hashes = {directory[-12:] for directory in kept}  # variants may know one step by different names
