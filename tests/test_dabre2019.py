@@ -110,7 +110,7 @@ def test_one_split_for_all_languages_and_no_test_sentence_in_any_corpus(plan):
     (split,) = [step for step in plan.steps.values() if step.kind == "split"]
     assert (flag(split, "--take"), flag(split, "--leave")) == ("dev=1000", "test=18000")
     for step in plan.steps.values():
-        if step.kind == "clean":
+        if step.name.startswith(("clean.parallel.", "clean.helper.")):
             assert f"--held-out {split.dir}/test" in step.body
 
 

@@ -1,5 +1,7 @@
 import pytest
+from click.testing import CliRunner
 
+from orchestrator.cli import main
 from orchestrator.corpus import filters, lines
 from orchestrator.messages import UserError
 
@@ -45,3 +47,26 @@ def test_a_full_memo_starts_again(monkeypatch):
     memo = filters.Memo(str.upper)
     assert [memo[letter] for letter in "abcab"] == list("ABCAB")
     assert len(memo) <= 2
+
+
+@pytest.mark.parametrize(
+    "command, file, chosen",
+    [
+        ("split --input . --side en --take dev=5 --leave test=90", "test/en.txt", "5 16 37 40 99"),
+        ("clean --side en en.txt --lines 5", "en.txt", "6 12 13 42 72"),
+        (
+            "mix --max-length 9 --tag-position start --temperature inf "
+            "--part a <2de> few.txt few.txt --part b <2de> more.txt more.txt",
+            "target.txt",
+            "a 3 a 1 b 2 a 0 b 6 4 c 5 c",
+        ),
+    ],
+)
+def test_a_seed_means_the_same_with_any_numpy(tmp_path, monkeypatch, command, file, chosen):
+    """numpy may change what `default_rng` draws, so it is taken away."""
+    monkeypatch.delattr("numpy.random.default_rng")
+    monkeypatch.chdir(tmp_path)
+    for name, texts in {"en": range(100), "few": "abc", "more": range(7)}.items():
+        (tmp_path / f"{name}.txt").write_text("".join(f"{text}\n" for text in texts))
+    assert CliRunner().invoke(main, f"corpus {command} --seed 7 --output out".split()).exit_code == 0
+    assert (tmp_path / "out" / file).read_text().split() == chosen.split()

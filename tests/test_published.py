@@ -85,8 +85,8 @@ def test_a_set_that_models_have_seen_is_marked_everywhere(tmp_path, plan, step, 
 
 def test_the_step_that_counts_references_in_dev_sets(tmp_path, plan):
     step = plan.step("overlap-dev.news.ru")
-    write_text(tmp_path / plan.step("read.news").dir / "ru.txt", "Идёт дождь.\nОна читает.\nОн спит.\n")
-    write_text(tmp_path / plan.step("read.dev").dir / "ru.txt", "Она читает.\n")
+    write_text(tmp_path / plan.step("clean.news").dir / "ru.txt", "Идёт дождь.\nОна читает.\nОн спит.\n")
+    write_text(tmp_path / plan.step("clean.dev").dir / "ru.txt", "Она читает.\n")
     subprocess.run(["bash", "-ec", step.body], cwd=tmp_path, check=True)
     assert read_json(tmp_path / step.dir / "report.json").items() >= {("lines", 3), ("overlap", 1)}
 

@@ -1,5 +1,7 @@
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 
 from orchestrator.cli import main
 from orchestrator.corpus import lines
@@ -55,3 +57,38 @@ def test_command_line(run, tmp_path):
 def test_nothing_left(run):
     with pytest.raises(UserError, match="No lines are left for 'test'"):
         run({"dev": 15}, {"test": 190})
+
+
+def parted(folder, rows, take):
+    for language, side in zip(("de", "en"), zip(*rows, strict=True), strict=True):
+        (folder / f"{language}.txt").write_text("".join(f"{line}\n" for line in side))
+    split(folder, folder / "out", ["de", "en"], 1, take, {})
+    return [list(lines.aligned(sorted((folder / "out" / name).iterdir()))) for name in [*take, "rest"]]
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 150), st.integers(0, 150), st.sampled_from(["", "!"])), max_size=200)
+)
+def test_equal_lines_fall_on_one_side(tmp_path_factory, numbers):
+    rows = [(f"{de}{mark}", str(en)) for de, en, mark in numbers] + [(f"x{n}", f"y{n}") for n in range(40)]
+    sets = parted(tmp_path_factory.mktemp("split"), rows, {"dev": 10, "test": 10})
+    assert sorted(row for each in sets for row in each) == sorted(rows)
+    for side in (0, 1):
+        found = [{row[side].rstrip("!") for row in each} for each in sets]
+        assert sum(map(len, found)) == len(set().union(*found))
+
+
+def test_a_corpus_of_repeats_fills_its_sets(tmp_path):
+    dev, test, _ = parted(tmp_path, [(f"a{n}", f"b{n}") for n in range(100)] * 5, {"dev": 40, "test": 40})
+    assert len(dev) == len(test) == 40 and not set(dev) & set(test)
+
+
+def test_a_common_line_stays_in_training(tmp_path):
+    rows = [(f"a{n}", "Thank you." if n % 2 else f"b{n}") for n in range(400)]
+    dev, _ = parted(tmp_path, rows, {"dev": 40})
+    assert len(dev) == 40 and all(en != "Thank you." for _, en in dev)
+
+
+def test_a_corpus_that_cannot_be_parted_says_why(tmp_path):
+    with pytest.raises(UserError, match="rows that share a line"):
+        parted(tmp_path, [(f"a{n // 2}", f"b{(n + 1) // 2}") for n in range(5000)], {"dev": 40})

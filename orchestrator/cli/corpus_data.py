@@ -34,7 +34,7 @@ side_files = click.option(
 @click.command()
 @output
 @languages
-@click.option("--also", multiple=True, metavar="LANG", help="A language to write if every part has it.")
+@click.option("--also", multiple=True, metavar="LANG", help="A language to write if the data has it.")
 @click.option("--held-out", is_flag=True, help="A dev or test set: keep the text before NFC in given/.")
 @click.option("--part", "parts", multiple=True, required=True, metavar="JSON", help="What to read.")
 def read(output: Path, sides: list[str], also: list[str], held_out: bool, parts: list[str]) -> None:
@@ -94,6 +94,19 @@ def clean(output: Path, sides: list[tuple[str, Path]], lines: int | None, seed: 
     clean(dict(sides), output, Filters(**filters), lines, seed)
 
 
+@click.command("drop-empty")
+@click.option("--name", required=True, metavar="CORPUS", help="The set's name, for messages.")
+@click.option("--input", "folder", type=EXISTING, required=True, metavar="DIR", help="The dev or test set.")
+@output
+@languages
+@click.option("--scored", multiple=True, metavar="LANG", help="A further language that must have no gaps.")
+def drop_empty(name: str, folder: Path, output: Path, sides: list[str], scored: list[str]) -> None:
+    """Drop the rows of a dev or test set that have no source or no reference."""
+    from orchestrator.corpus.clean import drop_empty
+
+    drop_empty(name, folder, output, sides, scored)
+
+
 @click.command("check-language")
 @click.option("--name", required=True, metavar="CORPUS", help="The corpus's name under `data:`.")
 @side_files
@@ -132,4 +145,13 @@ def check_apart(
     check_apart(name, dict(sides), dict(dev), count_only)
 
 
-COMMANDS: list[click.Command] = [download, read, split, clean, check_language, check_apart, overlap]
+COMMANDS: list[click.Command] = [
+    download,
+    read,
+    split,
+    clean,
+    drop_empty,
+    check_language,
+    check_apart,
+    overlap,
+]

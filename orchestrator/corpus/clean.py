@@ -10,24 +10,14 @@ import numpy as np
 
 from orchestrator import files
 from orchestrator.corpus import lines
-from orchestrator.corpus.sides import (
-    Mask,
-    Prints,
-    Side,
-    copy,
-    either,
-    fingerprints,
-    known,
-    occurs,
-    sample,
-    scan,
-    texts,
-)
+from orchestrator.corpus.matching import Prints, fingerprints, known, loose, occurs, strict
+from orchestrator.corpus.sides import Mask, Side, copy, either, sample, scan, sides_of, texts
 from orchestrator.messages import UserError, note
 
 SHORT = 10  # bytes; a shorter side counts as this long, so that "Ja." may be "Yes, of course."
 TYPICAL = 100  # rows that it takes to tell how long each language's lines usually are
 NOT_SAMPLED = "not sampled"
+EMPTY = "with an empty side"
 
 
 @dataclass(frozen=True)
@@ -69,15 +59,50 @@ def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | 
     note(summary)
 
 
+def drop_empty(name: str, folder: Path, output: Path, needed: Sequence[str], scored: Sequence[str]) -> None:
+    """Copy a dev or test set without the rows in which a needed side is empty, since they cannot be scored.
+
+    Its other sides cost no rows, so one that is `scored` must have no gaps.
+    """
+    paths = sides_of(folder)
+    lines.refuse_overwriting(list(paths.values()), (output / path.name for path in paths.values()))
+    sides = scan(paths)
+    empty = {side.language: side.empty for side in sides}
+    if absent := {*needed, *scored} - empty.keys():
+        raise UserError(f"{folder} has no {min(absent)}.txt.")
+    keep = ~either(empty[language] for language in needed)
+    total, kept = len(keep), int(keep.sum())
+    gaps = ", ".join(f"{empty[x].sum():,} in {x}" for x in needed if empty[x].any())
+    if not kept or 2 * kept < either(~empty[language] for language in needed).sum():
+        raise UserError(
+            f"Most of the {total:,} rows of '{name}' have an empty side ({gaps}). Check its files."
+        )
+    for language in scored:
+        if len(rows := np.flatnonzero(empty[language] & keep)):
+            raise UserError(
+                f"'{name}' is also scored from or into {language}, but that side is empty in {len(rows):,} "
+                f"of its rows, first in row {rows[0] + 1:,}. Fill or remove them, or do not score it."
+            )
+    copy(sides, keep, output)
+    if (given := folder / "given").is_dir():
+        copy(scan(sides_of(given)), keep, output / given.name)
+    dropped = {EMPTY: total - kept} if gaps else {}
+    files.write_json(output / "report.json", {"read": total, "kept": kept, "dropped": dropped})
+    if dropped:
+        note(f"kept {kept:,} of {total:,} lines; dropped {total - kept:,} {EMPTY} ({gaps})")
+
+
 def _faults(sides: list[Side], filters: Filters, keep: Mask) -> Iterator[tuple[str, Mask]]:
     """Each filter's reason and the rows it drops. `keep` holds, at each turn, the rows still in."""
-    yield "with an empty side", either(side.empty for side in sides)
-    compares = filters.held_out or filters.exclude or filters.dedupe or filters.no_copies
-    prints = [fingerprints(side.path) for side in sides] if compares else []
-    for reason, paths in (("in a dev or test set", filters.held_out), ("in another corpus", filters.exclude)):
-        if paths:
-            banned = known(paths)
-            yield reason, either(occurs(side, banned) for side in prints)
+    yield EMPTY, either(side.empty for side in sides)
+    if filters.held_out:
+        banned = known(filters.held_out, loose)
+        yield "in a dev or test set", either(occurs(fingerprints(s.path, loose), banned) for s in sides)
+    compares = filters.exclude or filters.dedupe or filters.no_copies
+    prints = [fingerprints(side.path, strict) for side in sides] if compares else []
+    if filters.exclude:
+        banned = known(filters.exclude, strict)
+        yield "in another corpus", either(occurs(side, banned) for side in prints)
     if filters.max_length:
         yield "too long", either(_longer(side, filters.max_length) for side in sides)
     if filters.max_ratio and len(sides) > 1:

@@ -60,11 +60,18 @@ def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
         yield row
 
 
+def generator(seed: int) -> "np.random.RandomState":
+    """Random numbers that no upgrade changes: numpy freezes PCG64 and RandomState, but not `default_rng`."""
+    import numpy as np
+
+    return np.random.RandomState(np.random.PCG64(seed))
+
+
 def choose(total: int, wanted: int, seed: int) -> "NDArray[np.bool_]":
     """A mask that picks `wanted` of `total` lines at random, or all if there are no more."""
     import numpy as np
 
     mask = np.zeros(total, bool)
     mask[: max(wanted, 0)] = True
-    np.random.default_rng(seed).shuffle(mask)
+    generator(seed).shuffle(mask)
     return mask

@@ -47,7 +47,7 @@ def mix(
         opened = dict(zip(paths, pool.map(MappedFile.open, paths), strict=True))
         sifted = [_sift(part, opened[part.source], opened[part.target], max_length) for part in parts]
         sizes = sampling.sizes([report.kept for _, report in sifted])
-        random = np.random.default_rng(seed)
+        random = lines.generator(seed)
         order = _draw([usable for usable, _ in sifted], sizes, random)
         if shuffle:
             random.shuffle(order)
@@ -80,7 +80,7 @@ def _sift(part: Part, source: MappedFile, target: MappedFile, limit: int) -> tup
     return usable, report
 
 
-def _draw(masks: Sequence[NDArray[np.bool_]], sizes: Sequence[int], random: np.random.Generator) -> Numbers:
+def _draw(masks: Sequence[NDArray[np.bool_]], sizes: Sequence[int], random: np.random.RandomState) -> Numbers:
     """Line numbers that count on through the parts: whole copies of each part, then a sample of it."""
     drawn, first = [], 0
     for usable, size in zip(masks, sizes, strict=True):
@@ -88,7 +88,8 @@ def _draw(masks: Sequence[NDArray[np.bool_]], sizes: Sequence[int], random: np.r
         copies, rest = divmod(size, len(numbers))
         drawn += [numbers] * copies
         if rest:
-            drawn.append(numbers[lines.choose(len(numbers), rest, int(random.integers(1 << 62)))])
+            seed = int(random.randint(1 << 64, dtype=np.uint64)) >> 2  # its top 62 bits
+            drawn.append(numbers[lines.choose(len(numbers), rest, seed)])
         first += len(usable)
     return np.concatenate(drawn)
 

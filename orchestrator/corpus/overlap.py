@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator import files
-from orchestrator.corpus.sides import either, fingerprints, known, occurs, scan, texts
+from orchestrator.corpus.matching import fingerprints, known, loose, occurs
+from orchestrator.corpus.sides import either, scan, sides_of
 from orchestrator.messages import UserError, note
 
 
@@ -20,13 +21,9 @@ class Shared:
         return f"{self.overlap:,} of {self.lines:,} test lines" + (f" ({detail})" if self.overlap else "")
 
 
-def sides_of(path: Path) -> dict[str, Path]:
-    return {text.stem: text for text in texts(path)}
-
-
 def shared(corpus: dict[str, Path], others: Sequence[Path]) -> Shared:
-    seen, sides = known(others), scan(corpus)
-    found = {side.language: occurs(fingerprints(side.path), seen) & ~side.empty for side in sides}
+    seen, sides = known(others, loose), scan(corpus)
+    found = {side.language: occurs(fingerprints(side.path, loose), seen) & ~side.empty for side in sides}
     counts = {language: int(mask.sum()) for language, mask in found.items()}
     return Shared(len(sides[0].sizes), int(either(found.values()).sum()), counts)
 
@@ -44,7 +41,7 @@ def check_apart(name: str, references: dict[str, Path], dev: dict[str, Path], co
         if not count_only and any(2 * way.overlap > way.lines for way in (found, back)):
             raise UserError(
                 f"{found} of '{name}' are also in '{other}', on which models are chosen. Check the files "
-                f"of data.{name}. If you meant it, mark that set `evaluation_only: true`."
+                f"of data.{name}. If you meant it, give that set as files with `evaluation_only: true`."
             )
         if found.overlap:
             note(f"{found} are also in '{other}'")

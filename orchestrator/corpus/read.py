@@ -2,10 +2,10 @@
 
 import shutil
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from operator import ne
@@ -34,7 +34,8 @@ def read(
 ) -> None:
     """Write the parts one after another. The sides in `also` are written if every part has them.
 
-    A held-out set also keeps its sides as they were before NFC, in the folder `given`.
+    A held-out set has a side in `also` if any part has it, since all its text must be kept out of training.
+    It also keeps its sides as they were before NFC, in the folder `given`.
     """
     inputs = [Path(file.path) for part in parts for file in files_of(part)]
     forms = ["{}.txt", "given/{}.txt"] if held_out else ["{}.txt"]
@@ -48,7 +49,13 @@ def read(
         return _write((reader.rows(part, languages) for part in parts), scratch, languages, forms)
 
     try:
-        languages, (sizes, changed) = _with_available(write, sides, also)
+        if held_out:
+            languages, tables = reader.padded(parts, list(sides), also)
+            sizes, changed = _write(map(iter, tables), scratch, languages, forms)
+        else:
+            languages, (sizes, changed) = _with_available(write, sides, also)
+        if edited := [path for path, stamp in reader.stamps.items() if _stamp(path) != stamp]:
+            raise UserError(f"{edited[0]} changed while it was read. Start the run again.")
         for name in (form.format(x) for x in also for form in forms):
             (output / name).unlink(missing_ok=True)
         for name in (form.format(x) for x in languages for form in forms):
@@ -76,6 +83,7 @@ class Reader:
     scratch: Path
     dropped: Counter[str] = field(default_factory=Counter)
     unpacked: dict[str, list[tuple[Stem, str, Path]]] = field(default_factory=dict)
+    stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)  # of each file before it was opened
 
     def rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
         rows: Iterator[Row] = islice(self._all_rows(part, languages), part.offset, None, part.every)
@@ -84,6 +92,28 @@ class Reader:
         if (first := next(rows, None)) is None:
             raise UserError(f"No sentences were found in {_describe(part)}.")
         return chain([first], rows)
+
+    def padded(
+        self, parts: Sequence[Part], sides: list[str], also: Sequence[str]
+    ) -> tuple[list[str], list[list[Row]]]:
+        """The languages found, and each part's rows in them. A side in `also` is left empty if missing."""
+        languages = list(dict.fromkeys(sides))
+        needed, uncounted = list(languages), replace(self, dropped=Counter())
+        tables = [list(self.rows(part, needed)) for part in parts]
+        for language in dict.fromkeys(x for x in also if x not in needed):
+            found: defaultdict[tuple[int, Row], deque[str]] = defaultdict(deque)
+            for n, part in enumerate(parts):
+                with suppress(MissingSide):
+                    for row in uncounted.rows(part, [*needed, language]):
+                        found[n, row[:-1]].append(row[-1])
+            if found:
+                languages.append(language)
+                for n, rows in enumerate(tables):
+                    texts = (found[n, row[: len(needed)]] for row in rows)
+                    rows[:] = [
+                        (*r, text.popleft() if text else "") for r, text in zip(rows, texts, strict=True)
+                    ]
+        return languages, tables
 
     def _all_rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
         if part.phrases is not None:
@@ -124,7 +154,9 @@ class Reader:
                 joined = rows
             else:
                 index = {_nfc(row[on]): row for row in reversed(rows) if row[on]}
-                joined = [match | row for row in joined if (match := index.get(_nfc(row[on])))]
+                matched = [match | row for row in joined if (match := index.get(_nfc(row[on])))]
+                self.dropped.update(+Counter({"with no match in the join": len(joined) - len(matched)}))
+                joined = matched
         if missing:
             raise MissingSide(missing[0], f"There is no text in '{missing[0]}' in {_describe(part)}.")
         return (tuple(row[language] for language in languages) for row in joined)
@@ -149,6 +181,7 @@ class Reader:
             path = Path(spec.path)
             if not path.is_file():
                 raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
+            self.stamps.setdefault(path, _stamp(path))
             if spec.sha256 and files.digest(path) != spec.sha256:
                 raise UserError(f"{path} has changed since the run was planned. Start the run again.")
             self.unpacked[key] = archives.unpack(path, spec.path, spec.member, self.scratch)
@@ -196,6 +229,12 @@ def _write(
 
 
 _nfc = partial(unicodedata.normalize, "NFC")
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    """What any edit of a file changes, even one that is undone again."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _describe(part: Part) -> str:

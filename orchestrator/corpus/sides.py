@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import reduce
-from hashlib import blake2b
 from itertools import repeat
 from pathlib import Path
 
@@ -12,11 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator import machine
-from orchestrator.corpus import filters, lines, mapped
+from orchestrator.corpus import lines, mapped
 from orchestrator.messages import UserError
 
 Mask = NDArray[np.bool_]
-Prints = NDArray[np.uint64]
 
 LF, SPACE = ord("\n"), ord(" ")
 
@@ -98,16 +96,6 @@ def sample(among: Mask, wanted: int, seed: int) -> Mask:
     return chosen
 
 
-def fingerprints(path: Path) -> Prints:
-    """Eight bytes for each line, the same for lines that differ only in case and spaces, even zero-width."""
-
-    def digests(block: filters.Block) -> bytes:
-        folded = ("".join(line.replace("\u200b", "").casefold().split()) for line in block.lines())
-        return b"".join(blake2b(line.encode(), digest_size=8).digest() for line in folded)
-
-    return np.frombuffer(b"".join(filters.parallel(digests, filters.file_blocks([path]))), np.uint64)
-
-
 def texts(path: Path) -> list[Path]:
     """The files that a path means: a folder means its *.txt."""
     if not (found := sorted(path.glob("*.txt")) if path.is_dir() else [path]):
@@ -115,18 +103,5 @@ def texts(path: Path) -> list[Path]:
     return found
 
 
-def known(paths: Sequence[Path]) -> Prints:
-    """The sorted fingerprints of every line in these files and folders."""
-    prints = np.concatenate(
-        [np.empty(0, np.uint64), *(fingerprints(t) for path in paths for t in texts(path))]
-    )
-    prints.sort()
-    return prints
-
-
-def occurs(prints: Prints, among: Prints) -> Mask:
-    """Which lines are among the known ones."""
-    if not len(among):
-        return np.zeros(len(prints), bool)
-    found: Mask = among.take(among.searchsorted(prints), mode="clip") == prints
-    return found
+def sides_of(path: Path) -> dict[str, Path]:
+    return {text.stem: text for text in texts(path)}

@@ -83,6 +83,8 @@ class Inputs:
 
     def add(self, instance: Instance[InputEntry]) -> bool:
         entry, data, sides = instance.entry, self.given(instance), self.held(instance)
+        if entry.lines and entry.use != "train":
+            raise self.document.error((*instance.key, "lines"), "only a training input can be sampled.")
         other = self.preferred(entry.prefer, instance)
         if not data and other and set(sides) <= set(self.held(self.names.by_name[other])):
             self.aliases[instance.name] = other
@@ -97,7 +99,9 @@ class Inputs:
             base=instance.base,
             use=entry.use,
             sides=sides,
-            also=tuple(code for code in self.sides(instance, entry.also) if code not in sides),
+            also=tuple(
+                x for x in self.sides(instance, entry.also) if x not in self.sides(instance, entry.sides)
+            ),
             roles=self.roles.single | instance.values,
             data=data or instance.base,
             source=source,
@@ -128,7 +132,7 @@ class Inputs:
         elif source.evaluation_only and (item.use != "test" or whole):
             fault = "evaluation_only", "only a test set with files of its own can be for evaluation only."
         elif item.use != "train" and source.given("filter", "exclude"):
-            fault = next(iter(source.given("filter", "exclude"))), "dev and test sets keep every line."
+            fault = next(iter(source.given("filter", "exclude"))), "dev and test sets are not filtered."
         elif absent := [name for name in item.exclude if name not in self.found or name == item.name]:
             fault = "exclude", f"'{absent[0]}' is not another input with data."
         if fault:
