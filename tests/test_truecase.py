@@ -51,3 +51,9 @@ def test_a_corpus_without_sentence_case_is_left_alone(tmp_path, lines):
 
 def test_another_tools_model_is_refused(tmp_path):
     assert "learn-truecaser" in refusal("truecase", "--model", write(tmp_path / "model", ["the (2/2)"]))
+
+
+def test_a_quotation_gets_its_capital_and_a_case_ending_does_not(tmp_path):
+    lines = ["« the man » . » the end", "„ the man : „ the end", "EU : n man : the end"]
+    expected = ["« The man » . » the end", "„ The man : „ The end", "EU : n man : The end"]
+    assert detruecase(learn(tmp_path, [NEWS[0], "The end : The man"]), lines) == expected

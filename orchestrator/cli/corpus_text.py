@@ -34,14 +34,38 @@ def tokenize(lang: str, tokenizer: str | None, command: str | None) -> None:
 @tokenizer_option
 @click.option("--command", help="Your own detokenizer: a shell command that prints a line for each it reads.")
 @click.option("--truecaser", type=FILE, help="Put back the capitals that this model took away.")
-def detokenize(lang: str, tokenizer: str | None, command: str | None, truecaser: Path | None) -> None:
+@click.option("--spacing", type=FILE, help="Place spaces as this model says. Needs --tokenizer moses.")
+def detokenize(
+    lang: str, tokenizer: str | None, command: str | None, truecaser: Path | None, spacing: Path | None
+) -> None:
     """Turn tokens back into text, stdin to stdout."""
     from orchestrator.corpus import tokenizers
+    from orchestrator.corpus.spacing import Spacing
     from orchestrator.corpus.truecase import Truecaser
     from orchestrator.languages import Language
 
-    model = Truecaser.load(truecaser) if truecaser else None
-    tokenizers.detokenize(Language.parse(lang), _tokenizer_name(tokenizer, command), command, model)
+    if spacing and tokenizer != "moses":
+        raise click.UsageError("--spacing needs --tokenizer moses.")
+    models = Truecaser.load(truecaser) if truecaser else None, Spacing.load(spacing) if spacing else None
+    tokenizers.detokenize(Language.parse(lang), _tokenizer_name(tokenizer, command), command, *models)
+
+
+@click.command("learn-spacing")
+@language_option
+@click.option("--output", type=FILE, required=True)
+@click.argument("files", type=FILE, nargs=-1, required=True)
+def learn_spacing(lang: str, output: Path, files: tuple[Path, ...]) -> None:
+    """Learn where spaces stand between Moses tokens from untokenized files."""
+    from orchestrator.corpus.lines import refuse_overwriting, require_file
+    from orchestrator.corpus.moses import Moses
+    from orchestrator.corpus.spacing import learn
+    from orchestrator.languages import Language
+
+    refuse_overwriting(files, [output])
+    for file in files:
+        require_file(file)
+    moses = Moses(Language.parse(lang).base)
+    learn(files, moses.language, moses.cut).save(output)
 
 
 @click.command("learn-truecaser")
@@ -71,12 +95,16 @@ def truecase(model: Path) -> None:
 @language_option
 @click.option("--metric", required=True, help="The sacreBLEU tokenizer that will score this language.")
 @click.option("--reference", type=FILE, required=True)
-def round_trip(lang: str, metric: str, reference: Path) -> None:
+@click.option("--report", type=FILE, help="Write the BLEU of a perfect translation here, as JSON.")
+def round_trip(lang: str, metric: str, reference: Path, report: Path | None) -> None:
     """Check that stdin, a reference after preparation and back, is still that reference."""
     from orchestrator.corpus.filters import read
     from orchestrator.corpus.round_trip import check
+    from orchestrator.files import write_json
 
-    check(lang, metric, reference, read(sys.stdin.buffer))
+    bleu = check(lang, metric, reference, read(sys.stdin.buffer))
+    if report:
+        write_json(report, {"language": lang, "bleu": round(bleu, 1)})
 
 
-COMMANDS: list[click.Command] = [tokenize, detokenize, learn_truecaser, truecase, round_trip]
+COMMANDS: list[click.Command] = [tokenize, detokenize, learn_spacing, learn_truecaser, truecase, round_trip]

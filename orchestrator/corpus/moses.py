@@ -6,16 +6,10 @@ import sacremoses
 
 from orchestrator.corpus.escaping import escape_marks, unescape
 from orchestrator.corpus.filters import Memo
+from orchestrator.corpus.spacing import Spacing
 
 EDGE = "\n"  # marks the words at the start and the end of a line, where Moses has rules of its own
 FINAL_STOP = re.compile(r"(?<=\S)\.$")
-
-# Moses cuts words at a typographic apostrophe and never mends them: `l’homme` would stay `l ’ homme`.
-ELISION = r"(?:\b[cdjlmnst]|qu|aujourd|ll|\bun|\bquest|\banch|\bdov|\bcom)"
-CUT_APOSTROPHE = {
-    "en": re.compile(r"(\w) ’ (?=(?:s|t|d|m|re|ve|ll)\b)", re.IGNORECASE),
-    **dict.fromkeys(("fr", "it"), re.compile(rf"({ELISION}) ’ (?=\w)", re.IGNORECASE)),
-}
 
 
 class Rules(sacremoses.MosesTokenizer):  # type: ignore[misc]
@@ -36,10 +30,10 @@ class Rules(sacremoses.MosesTokenizer):  # type: ignore[misc]
 
 
 class Moses:
-    def __init__(self, language: str) -> None:
+    def __init__(self, language: str, spacing: Spacing | None = None) -> None:
         self.language = language
         self.rules = Rules(language)
-        self.detokenizer = sacremoses.MosesDetokenizer(language)
+        self.spacing = spacing or Spacing({})
         self.plain = frozenset(self.rules.IsAlnum + "-" + EDGE)
         self.known = Memo(self._tokenize_word)
 
@@ -56,7 +50,9 @@ class Moses:
         tokens = self.rules.tokenize("A " * before + word + " A" * after)
         return escape_marks(" ".join(tokens[before : len(tokens) - after]))
 
+    def cut(self, line: str) -> list[str]:
+        """The tokens, unescaped."""
+        return unescape(self.tokenize(line)).split()
+
     def detokenize(self, line: str) -> str:
-        text: str = self.detokenizer.detokenize(unescape(line).split(), unescape=False)
-        cut = CUT_APOSTROPHE.get(self.language)
-        return cut.sub(r"\1’", text) if cut and "’" in text else text
+        return self.spacing.join(unescape(line).split(), self.language)

@@ -8,6 +8,7 @@ from typing import Protocol
 from orchestrator.corpus import filters
 from orchestrator.corpus.escaping import SPACES, escape, unescape
 from orchestrator.corpus.lines import BLOCK
+from orchestrator.corpus.spacing import Spacing
 from orchestrator.corpus.truecase import Truecaser
 from orchestrator.languages import Language
 
@@ -49,10 +50,10 @@ class Segmenter:
         return unescape(line.replace(" ", "")).strip()
 
 
-def _moses(language: Language) -> Tokenizer:
+def _moses(language: Language, spacing: Spacing | None = None) -> Tokenizer:
     from orchestrator.corpus.moses import Moses
 
-    return Moses(language.base)
+    return Moses(language.base, spacing)
 
 
 def _mecab(language: Language) -> Tokenizer:
@@ -94,9 +95,11 @@ def tokenize(language: Language, name: str, command: str | None) -> None:
     filters.rewrite(convert, filters.COMMAND_BLOCK if command else BLOCK)
 
 
-def detokenize(language: Language, name: str, command: str | None, truecaser: Truecaser | None) -> None:
-    """Filter standard input: the inverse of truecasing and of `tokenize`."""
-    tokenizer = TOKENIZERS[name](language)
+def detokenize(
+    language: Language, name: str, command: str | None, truecaser: Truecaser | None, spacing: Spacing | None
+) -> None:
+    """Filter standard input: the inverse of truecasing and of `tokenize`. Only Moses has a `spacing`."""
+    tokenizer = _moses(language, spacing) if spacing else TOKENIZERS[name](language)
 
     def convert(lines: list[str]) -> list[str]:
         lines = list(map(tokenizer.detokenize, map(truecaser.detruecase, lines) if truecaser else lines))

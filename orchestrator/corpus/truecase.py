@@ -10,6 +10,7 @@ from pathlib import Path
 from orchestrator import files
 from orchestrator.corpus import filters
 from orchestrator.corpus.lines import BLOCK
+from orchestrator.corpus.spacing import ENDING
 from orchestrator.messages import UserError
 
 # A sentence's first word follows the start of the line, an end, or an end and then a quote or bracket.
@@ -17,6 +18,8 @@ LINE = "line"
 ENDS = frozenset(".:?!")
 QUOTED = {end: f'{end}"' for end in ENDS}
 OPENERS = frozenset(["(", "[", '"', "'", "&apos;", "&quot;", "&#91;", "&#93;"])
+# Moses takes these for a sentence's first word. Each is listed with the starts at which it opens one.
+OTHER_OPENERS = dict.fromkeys("„¿¡", (LINE, *ENDS)) | dict.fromkeys("«»“”‘", (LINE, ":"))
 FIRST_LETTER = re.compile(r"^([^\w&]*)(\w)")
 # Below this share of capitalised lines, a line's first word is taken to be in its natural case.
 HABIT = 0.75
@@ -75,7 +78,10 @@ class Truecaser:
     def detruecase(self, line: str) -> str:
         tokens = line.split()
         for position, mark in starts(tokens):
-            if mark in self.capital_after:
+            if mark in OTHER_OPENERS.get(tokens[position], ()) and position + 1 < len(tokens):
+                position, mark = position + 1, QUOTED.get(mark, mark)
+            ending = mark == ":" and re.search(ENDING, " ".join(tokens[position - 2 : position + 1]))
+            if mark in self.capital_after and not ending:
                 tokens[position] = capitalise(tokens[position])
         return " ".join(tokens)
 

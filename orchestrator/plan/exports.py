@@ -21,7 +21,7 @@ class Exports:
         self.scripts: dict[str, str] = {}
 
     def plan(self, network: Network) -> Export:
-        """This adds no step, so a model that is never tested is not converted for `test_decoder`."""
+        """Say what to copy and run. A model that is never tested is not converted for `test_decoder`."""
         model, decoder, directory = network.model, self.decoders.trainer, network.dir
         if model.tests:
             decoder = self.decoders.choose("test_decoder", network, self.settings.decoding)
@@ -39,6 +39,7 @@ class Exports:
         for language in languages:
             if truecaser := self.truecaser(language):
                 copies[truecaser] = str(self.text.truecasers[language])
+        copies |= {copy: str(self.text.spacing(n)) for n in targets if (copy := self.spacing(n))}
         scripts = {"translate.sh": self.translate(decoder)}
         scripts |= {f"tokenize.{language}.sh": self.tokenize(language) for language in sources}
         scripts |= {f"detokenize.{language}.sh": self.detokenize(language) for language in targets}
@@ -55,6 +56,9 @@ class Exports:
     def truecaser(self, language: str) -> str | None:
         return f"truecasers/{language}.txt" if self.text.truecasers.get(language) else None
 
+    def spacing(self, language: str) -> str | None:
+        return f"spacing/{language}.json" if self.text.spacing(language) else None
+
     def tokenize(self, language: str) -> str:
         if (name := f"tokenize.{language}") not in self.scripts:
             truecaser = self.truecaser(language)
@@ -64,7 +68,7 @@ class Exports:
 
     def detokenize(self, language: str) -> str:
         if (name := f"detokenize.{language}") not in self.scripts:
-            command = self.text.detokenize(language, self.truecaser(language))
+            command = self.text.detokenize(language, self.truecaser(language), self.spacing(language))
             self.render(name, "export-detokenize", detokenize=command)
         return name
 

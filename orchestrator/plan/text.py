@@ -49,6 +49,7 @@ class Text:
         self.toolkit = subwords
         self.sides: dict[tuple[str, str], Side] = {}
         self.truecasers: dict[str, str | None] = {}
+        self.spacings: dict[str, str | None] = {}
         self.segments: dict[tuple[str, str], str] = {}
 
     def tokenizer(self, language: str) -> str | ShellTokenizer:
@@ -60,10 +61,33 @@ class Text:
     def tokenize(self, language: str) -> Shell:
         return self.graph.render("tokenize", language=language, tokenizer=self.tokenizer(language))
 
-    def detokenize(self, language: str, truecaser: str | None) -> Shell:
+    def detokenize(self, language: str, truecaser: str | None, spacing: str | None = None) -> Shell:
+        """The command from tokens to text. `spacing` names a copy of the language's spacing model."""
         return self.graph.render(
-            "detokenize", language=language, tokenizer=self.tokenizer(language), truecaser=truecaser
+            "detokenize",
+            language=language,
+            tokenizer=self.tokenizer(language),
+            truecaser=truecaser,
+            spacing=spacing or self.spacing(language),
         )
+
+    def spacing(self, language: str) -> str | None:
+        """The model of where spaces stand, learned from training text. Only Moses forgets them."""
+        if language not in self.spacings:
+            corpora = [i for i in self.recipe.inputs.values() if i.use == "train" and language in i.sides]
+            self.spacings[language] = None
+            if corpora and self.tokenizer(language) == "moses":
+                files = [self.data.file(i.name, language) for i in corpora]
+                directory = self.graph.add(
+                    f"spacing.{language}",
+                    self.graph.render("spacing", language=language, files=files),
+                    kind="spacing",
+                    stage="prepare",
+                    about=f"Learn where spaces stand around punctuation in {language}",
+                    makes=["spacing.json"],
+                )
+                self.spacings[language] = f"{directory}/spacing.json"
+        return self.spacings[language]
 
     def segment(self, subwords: Subwords, report: str | None = None) -> Shell:
         return self.graph.render(
@@ -179,6 +203,6 @@ class Text:
             kind="check",
             stage="prepare",
             about=f"Check that {side.name} survives preparation",
-            makes=[],
+            makes=["report.json"],
             toolkits=[self.toolkit],
         )

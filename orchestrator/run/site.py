@@ -16,7 +16,18 @@ from orchestrator.recipe.settings import overlay
 # One site file serves all recipes, so it may name kinds that this plan has no step of.
 KINDS = (
     *("default", "read", "split", "clean", "check", "sample", "tokenize", "truecaser", "truecase"),
-    *("vocabulary", "segment", "mix", "binarize", "train", "convert", "feed", "translate", "collect"),
+    *(
+        "spacing",
+        "vocabulary",
+        "segment",
+        "mix",
+        "binarize",
+        "train",
+        "convert",
+        "feed",
+        "translate",
+        "collect",
+    ),
     *("score", "compare", "report"),
 )
 FORMS = {
