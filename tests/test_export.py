@@ -38,7 +38,7 @@ def orch(*arguments, text=b"", **options):
 
 def translate(folder, text, source="de", target="en", *more):
     done = orch("translate", folder, "--from", source, "--to", target, *more, text=text)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == 0 and all(line.startswith(b"note: ") for line in done.stderr.splitlines())
     return done.stdout
 
 
@@ -71,7 +71,7 @@ def test_the_output_is_what_the_evaluation_saw(run, route, source, target):
     seen = (run.work / score["hypothesis"]).read_bytes().splitlines()
     text = (run.work / f"corpora/test/{source}.txt").read_bytes()
     via = ["--via", "en"] if route == "pivot" else []
-    assert translate(run.folder, text, source, target, *via).splitlines() == seen
+    assert translate(run.folder, text, source, target, "--whole-lines", *via).splitlines() == seen
     assert len(set(seen)) > 40
 
 
@@ -83,6 +83,28 @@ def test_a_line_comes_out_for_each_line_as_users_save_them(run):
     *output, end = translate(run.folder, "\n".join(saved).encode()).decode().split("\n")
     assert output[:5] == [output[7], "", "", output[7], output[7]] and output[7]
     assert (len(output), end) == (8, "") and output[5] and "<2" not in output[6]
+
+
+@pytest.mark.slow
+def test_no_sentence_of_a_line_is_dropped(run):
+    parts = ["7. Mai, 6 Kilometer.", "8. März, 4 Meter.", "Japan und China, 3 Euro."]
+    text = "\n".join([" ".join(parts), *parts]).encode()
+    together, *apart = translate(run.folder, text).splitlines()
+    assert together == b" ".join(apart) and all(apart)
+    assert translate(run.folder, text, "de", "en", "--whole-lines").splitlines()[0] != together
+
+
+@pytest.mark.slow
+def test_the_notes_of_the_scripts_are_shown(run):
+    done = orch("translate", run.folder, "--from", "de", "--to", "en", text="4 ☃.".encode())
+    assert b"note: 1 of 3 pieces are not in the vocabulary" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_variant_is_chosen_by_its_id(run, tmp_path):
+    assert "nosuch" in refused(
+        orch("export", run.work, "multilingual", "--variant", "nosuch", "-o", tmp_path)
+    )
 
 
 @pytest.mark.slow

@@ -89,3 +89,23 @@ def test_collect_refuses_shards_in_the_order_of_a_glob(tmp_path):
     assert corpus(*collect(0, *targets)) == [str(n) for n in range(1, 12)]
     assert "target.2.txt is out of order" in refusal(*collect(0, *sorted(targets)))
     assert "named twice" in refusal(*collect(0, targets[0], *targets[:-1]))
+
+
+def test_translations_that_are_cut_off_or_empty_are_counted_and_kept(tmp_path):
+    source = write(tmp_path / "text", ["a b c", "d e", "f", ""])
+    corpus(
+        "feed",
+        "--max-length",
+        6,
+        "--tag-position",
+        "start",
+        "--job",
+        "<2de>",
+        source,
+        "--output",
+        tmp_path / "feed",
+    )
+    target = write(tmp_path / "target", ["x x x x x x", "", "y"])
+    result = attempt("collect", "--feed", tmp_path / "feed", "--job", 0, target)
+    assert result.stdout == "x x x x x x\n\ny\n\n"
+    assert "1 came back empty" in result.stderr and "1 were cut off at the limit of 6" in result.stderr

@@ -13,12 +13,13 @@ from orchestrator.cli.workdir import directory_argument
 @directory_argument
 @click.argument("model")
 @click.option("-o", "--output", type=PATH, required=True, help="The folder to make.")
-def export(directory: Path, model: str, output: Path) -> None:
+@click.option("--variant", metavar="ID", help="Take the model from this variant and not from the latest.")
+def export(directory: Path, model: str, output: Path, variant: str | None) -> None:
     """Copy a finished model into a folder that holds all that it needs."""
     from orchestrator.export import folder
     from orchestrator.run.workdir import Workdir
 
-    made = folder.export(Workdir(directory), model, output)
+    made = folder.export(Workdir(directory), model, output, variant)
     click.echo(
         f"{output} translates from {', '.join(made.sources)} into {', '.join(made.targets)}.", err=True
     )
@@ -29,12 +30,15 @@ def export(directory: Path, model: str, output: Path) -> None:
 @click.option("--from", "source", required=True, metavar="LANG")
 @click.option("--to", "target", required=True, metavar="LANG")
 @click.option("--via", metavar="LANG", help="Translate into this language first, and on from there.")
-def translate(folder: Path, source: str, target: str, via: str | None) -> None:
+@click.option(
+    "--whole-lines", is_flag=True, help="Do not cut lines into sentences, just as evaluation does not."
+)
+def translate(folder: Path, source: str, target: str, via: str | None, whole_lines: bool) -> None:
     """Translate stdin to stdout with an exported model, a line for each line."""
     from orchestrator.export.translate import ScriptFailed, translate
 
     route = [source, target] if via is None else [source, via, target]
     try:
-        translate(folder, route, sys.stdin.buffer, sys.stdout.buffer)
+        translate(folder, route, sys.stdin.buffer, sys.stdout.buffer, split=not whole_lines)
     except ScriptFailed as failure:
         sys.exit(f"error: {failure}")

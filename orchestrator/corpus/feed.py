@@ -124,9 +124,14 @@ def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bo
         parts = [targets[r % len(targets)].line(r // len(targets)) for r in islice(ranks, count)]
         texts = [part.decode(errors="replace") for part in parts]
         cleaned = list(map(_clean, texts))
-        if drop_unfinished and (not all(cleaned) or any(len(t.split()) >= work["max_length"] for t in texts)):
+        cut_off = any(len(text.split()) >= work["max_length"] for text in texts)
+        if drop_unfinished and (cut_off or not all(cleaned)):
             tally["came back empty or unfinished and are left empty"] += 1
             cleaned = []
+        elif cut_off:
+            tally[f"were cut off at the limit of {work['max_length']} subwords"] += 1
+        elif not all(cleaned):
+            tally["came back empty, wholly or in part"] += 1
         if count > 1:
             tally["were too long and were translated in parts"] += 1
         if "<unk>" in "".join(texts):

@@ -1,4 +1,4 @@
-"""Raw text through the scripts of an exported model."""
+"""Translate raw text with the scripts of an exported model."""
 
 import os
 import select
@@ -7,7 +7,7 @@ import time
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO
@@ -16,8 +16,9 @@ from orchestrator import machine
 from orchestrator.corpus.filters import Block, encode
 from orchestrator.corpus.sources import MAX_LINE, tidy
 from orchestrator.export.folder import SCRIPTS, Exported
-from orchestrator.languages import find_label
-from orchestrator.messages import UserError
+from orchestrator.export.sentences import join, sentences
+from orchestrator.languages import Language, find_label
+from orchestrator.messages import NOTE, UserError, note
 from orchestrator.plan.plan import EXPORT_SCRATCH
 from orchestrator.run.environments import Environment
 from orchestrator.run.shell import shell_variables
@@ -28,7 +29,7 @@ PATIENCE = 0.5  # seconds
 
 
 class ScriptFailed(Exception):
-    """With the end of what the script said."""
+    """A script of the model failed. The message ends with what it said last."""
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ class Pipeline:
     directory: Path
     variables: dict[str, str]
 
-    def translate(self, lines: list[str]) -> list[str]:
-        """An empty line stays empty, without the cost of loading a model."""
-        texts = list(filter(None, lines))
+    def translate(self, lines: list[list[str]]) -> list[list[str]]:
+        """Translate each segment of each line. Lines without any do not cost the loading of a model."""
+        texts = [segment for line in lines for segment in line]
         for script in self.scripts if texts else ():
             texts = self.run(script, texts)
         translations = iter(texts)
-        return [line and next(translations) for line in lines]
+        return [list(islice(translations, len(line))) for line in lines]
 
     def run(self, script: list[str], lines: list[str]) -> list[str]:
         done = subprocess.run(
@@ -53,18 +54,26 @@ class Pipeline:
             cwd=self.directory,
             env=self.variables,
         )
+        said = done.stderr.decode(errors="replace").splitlines()
         if done.returncode:
-            said = done.stderr.decode(errors="replace").splitlines()[-15:]
-            raise ScriptFailed("\n".join([f"{script[0]} failed with exit status {done.returncode}:", *said]))
+            raise ScriptFailed(
+                "\n".join([f"{script[0]} failed with exit status {done.returncode}:", *said[-15:]])
+            )
         if len(output := Block(f"the output of {script[0]}", 1, done.stdout).lines()) != len(lines):
             raise ScriptFailed(f"{script[0]} was given {len(lines):,} lines and printed {len(output):,}.")
+        for line in said:
+            if line.startswith(NOTE):
+                note(line.removeprefix(NOTE))
         return output
 
 
-def translate(folder: Path, route: Sequence[str], source: IO[bytes], target: IO[bytes]) -> None:
-    """`route` is the languages from first to last."""
+def translate(
+    folder: Path, route: Sequence[str], source: IO[bytes], target: IO[bytes], split: bool = True
+) -> None:
+    """Translate along a `route` of languages: sentence by sentence, or without `split` line by line."""
     exported = Exported.read(folder)
     first, *later = checked(exported, route)
+    language, into = Language.parse(first), Language.parse(later[-1])
     scripts = [
         [f"{SCRIPTS}/tokenize.{first}.sh"],
         *([f"{SCRIPTS}/translate.sh", language] for language in later),
@@ -78,7 +87,10 @@ def translate(folder: Path, route: Sequence[str], source: IO[bytes], target: IO[
                 (directory / path.name).symlink_to(path)
         pipeline = Pipeline(scripts, directory, variables(exported, folder, directory / "bin"))
         for block in arriving(source):
-            target.write(encode(pipeline.translate(normalised(block))))
+            lines = [
+                sentences(line, language) if split else [line] * bool(line) for line in normalised(block)
+            ]
+            target.write(encode(join(line, into) for line in pipeline.translate(lines)))
             target.flush()
 
 
