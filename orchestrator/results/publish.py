@@ -65,9 +65,8 @@ def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
         raise
     text = formats.plain(plan, scores)
     with faults_noted(folder / RESULTS):
-        variant, warnings = {"variant": plan.variant}, list(scores.warnings)
-        rows = [result | variant for _, result in finished]
-        write_json(folder / RESULTS, {"format": FORMAT, **variant, "warnings": warnings, "scores": rows})
+        head = {"format": FORMAT, "variant": plan.variant, "warnings": scores.warnings}
+        write_json(folder / RESULTS, head | {"scores": [result for _, result in finished]})
     with faults_noted(folder / page.NAME), TemporaryDirectory() as scratch:
         Path(scratch, "steps").symlink_to(workdir.root / "steps")  # the page is drawn beside the steps
         page.write(Path(scratch), plan, statuses, scores)
