@@ -132,7 +132,9 @@ def small(bench: Bench) -> None:
         "Translate with a trained small model", model, bench.recipe.settings.network, bench.tests()
     )
     truecaser = bench.step(f"truecaser.{pivot}") / "truecaser.txt"
-    undo = bench.render("orch", "detokenize", language=pivot, tokenizer="moses", truecaser=truecaser)
+    undo = bench.render(
+        "orch", "detokenize", language=pivot, tokenizer="moses", truecaser=truecaser, spacing=None
+    )
     references = 2 * bench.lines(bench.workdir.root / "corpora" / "test" / f"{pivot}.txt")
     for name in ("stock", "float32", "int8"):
         measure(f"{undo} < {name}.txt > plain.txt", bench.folder)

@@ -143,6 +143,14 @@ def test_the_later_layer_wins_and_then_the_more_specific(experiment, settings, d
     assert [recipe.corpora[name].decoding.beam for name in ("bt_y", "bt_x")] == beams
 
 
+def test_a_later_filter_wins_over_that_of_a_corpus(experiment):
+    data = "data: {x_pivot: {phrases: 9, filter: {max_ratio: 2}}, y_pivot: {phrases: 9}, mono: {phrases: 9}}"
+    path = experiment(f"{START}filter: {{max_ratio: 3}}\n{data}")
+    for settings, ratios in (([], [2, 3]), (["filter.max_ratio=4"], [4, 4])):
+        inputs = load(path, settings=settings).inputs
+        assert [inputs[name].filter.max_ratio for name in ("x_pivot", "y_pivot")] == ratios
+
+
 def test_each_entry_of_a_mapping_is_a_setting_of_its_own(experiment):
     firat = load(experiment(START + SPECIFIC), settings=["training.flags.t2t=[--x]"]).models["firat"]
     assert firat.training.flags == {"sockeye": ["--amp"], "t2t": ["--x"]}

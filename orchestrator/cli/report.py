@@ -19,6 +19,7 @@ from orchestrator.cli.workdir import directory_argument
 def report(directory: Path, style: str | None, variant: str | None) -> None:
     """Write report.html and results.json from what has finished, and print the tables."""
     from orchestrator.results.formats import FORMATS
+    from orchestrator.results.legend import withheld
     from orchestrator.results.publish import publish, read_scores
     from orchestrator.run.status import standing, survey
     from orchestrator.run.workdir import Workdir
@@ -30,6 +31,7 @@ def report(directory: Path, style: str | None, variant: str | None) -> None:
         click.echo(publish(workdir, plan, statuses))
         return
     _, scores = read_scores(workdir, plan, standing(workdir, plan, statuses))
-    for warning in scores.warnings if style == "csv" else ():  # the other formats have a place for them
-        click.echo(f"Warning: {warning}", err=True)
+    if style == "csv":  # the other formats have a place for these
+        for line in [*(f"Warning: {warning}" for warning in scores.warnings), *withheld(plan, scores)]:
+            click.echo(line, err=True)
     click.echo(FORMATS[style](plan, scores))

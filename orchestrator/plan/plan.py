@@ -180,7 +180,9 @@ class Plan:
         if not models:
             raise UserError(f"there is no model '{name}'. {suggest(name, (m.model for m in self.models))}")
         names = {model.name for model in models}
-        return [model.step for model in models] + [s.step for s in self.scores if s.model in names]
+        copies = " ".join(c for n in names & self.exports.keys() for c in self.exports[n].copies.values())
+        scores = [s.step for s in self.scores if s.model in names]
+        return [model.step for model in models] + needs_of(copies, "") + scores
 
 
 def waits(steps: list[Step]) -> dict[str, list[str]]:

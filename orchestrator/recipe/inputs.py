@@ -10,7 +10,7 @@ from orchestrator.recipe.entries import Instance, Names, expand
 from orchestrator.recipe.recipe import Input
 from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import InputEntry, Settings
-from orchestrator.recipe.settings import NAME, Filter, overlay
+from orchestrator.recipe.settings import NAME, Filter, overlay, resolve
 
 DEFAULT_FILTER = Filter(max_length=2000, max_ratio=9)
 
@@ -72,7 +72,7 @@ class Inputs:
         named = [roles.get(name, name) for name in self.data[data].named()] if data else []
         generated = data is not None and self.data[data].phrases is not None
         also = self.sides(instance, instance.entry.also)
-        present = [code for code in also if generated or find_label(code, named)]
+        present = [code for code in also if generated or find_label(code, named, self.roles.languages)]
         return (*self.sides(instance, instance.entry.sides), *present)
 
     def preferred(self, name: str | None, user: Instance[Any]) -> str | None:
@@ -94,6 +94,7 @@ class Inputs:
             return False
         key = ("data", data) if data else (*instance.key, "default")
         excluded = [i for name in source.exclude for i in self.names.all(name, {}, (*key, "exclude"))]
+        filters = {("filter",): self.settings.filter, (*key, "filter"): source.filter}
         self.found[instance.name] = Input(
             name=instance.name,
             base=instance.base,
@@ -108,7 +109,7 @@ class Inputs:
             key=key,
             split_from=source.split and self.names.one(source.split, instance.values, (*key, "split")).name,
             exclude=tuple(i.name for i in excluded),
-            filter=overlay(DEFAULT_FILTER, self.settings.filter, source.filter),
+            filter=overlay(DEFAULT_FILTER, resolve(self.document, filters)),
             lines=entry.lines,
         )
         return True

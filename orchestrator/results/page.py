@@ -5,7 +5,6 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from orchestrator.files import write_text
 from orchestrator.messages import duration
 from orchestrator.plan.plan import Plan
 from orchestrator.results import charts, grids, legend, lineage, records, samples
@@ -16,7 +15,7 @@ NAME = "report.html"
 HERE = Path(__file__).parent
 
 
-def write(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -> None:
+def render(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -> str:
     marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
     cells = scores.whole.cells
     jinja = Environment(
@@ -27,7 +26,7 @@ def write(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -
         lstrip_blocks=True,
     )
     jinja.filters |= {"duration": duration, "percent": grids.percent, "number": "{:,}".format}
-    page = jinja.get_template("report.html.j2").render(
+    return jinja.get_template("report.html.j2").render(
         warnings=scores.warnings,
         plan=plan,
         statuses=statuses,
@@ -49,4 +48,3 @@ def write(root: Path, plan: Plan, statuses: dict[str, Status], scores: Scores) -
         toolkits=records.toolkits(marks),
         hosts=sorted({mark.host for mark in marks.values()}),
     )
-    write_text(root / NAME, page)

@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from orchestrator.files import write_json, write_text
 from orchestrator.messages import UserError, note
@@ -67,10 +66,8 @@ def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
     with faults_noted(folder / RESULTS):
         head = {"format": FORMAT, "variant": plan.variant, "warnings": scores.warnings}
         write_json(folder / RESULTS, head | {"scores": [result for _, result in finished]})
-    with faults_noted(folder / page.NAME), TemporaryDirectory() as scratch:
-        Path(scratch, "steps").symlink_to(workdir.root / "steps")  # the page is drawn beside the steps
-        page.write(Path(scratch), plan, statuses, scores)
-        write_text(folder / page.NAME, Path(scratch, page.NAME).read_text("utf-8"))
+    with faults_noted(folder / page.NAME):
+        write_text(folder / page.NAME, page.render(workdir.root, plan, statuses, scores))
         text += f"\n\nThe report is {folder / page.NAME}"
     return text
 
