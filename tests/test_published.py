@@ -146,5 +146,5 @@ def test_warnings_come_first_and_stay_text(tmp_path, plan):
     assert formats.plain(plan, scores).startswith("Warning: <a_b> has changed.")
     assert formats.markdown(plan, scores).startswith(r"> **Warning:** \<a\_b\> has changed.")
     assert formats.latex(plan, scores).startswith(r"\textbf{Warning:} \textless{}a\_b")
-    page.write(tmp_path, plan, survey(workdir, plan), scores)
+    (tmp_path / page.NAME).write_text(page.render(tmp_path, plan, survey(workdir, plan), scores))
     assert "<b>Warning:</b> &lt;a_b&gt; has changed." in (tmp_path / "report.html").read_text()
