@@ -10,7 +10,7 @@ from plumbing import sentences
 
 from orchestrator.recipe.load import load
 from orchestrator.recipe.settings import Network, Training
-from orchestrator.run.environments import Environment
+from orchestrator.run.environments.environment import Environment
 
 DEMO = "orch recipe currey2019 --profile demo --gpus none"
 BARE = "python -c 'import click, jinja2'"

@@ -17,8 +17,8 @@ from orchestrator.plan.decoding import CHECK_LINES
 from orchestrator.plan.toolkits import Toolkits
 from orchestrator.recipe.load import load
 from orchestrator.recipe.settings import Decoding, Network, Training
-from orchestrator.run.environments import Environment, copy_toolkit
-from orchestrator.run.workdir import Workdir
+from orchestrator.run.environments.environment import Environment, copy_toolkit
+from orchestrator.run.store.workdir import Workdir
 
 MODEL = "multilingual"
 BASE = Network(max_length=25)  # an untrained model never ends a sentence, so this is every output's length

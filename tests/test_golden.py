@@ -13,8 +13,8 @@ from orchestrator.export.folder import Exported
 from orchestrator.plan import plan
 from orchestrator.plan.toolkits import Toolkits
 from orchestrator.recipe import layers
-from orchestrator.run.environments import Environment
-from orchestrator.run.marks import Mark
+from orchestrator.run.environments.environment import Environment
+from orchestrator.run.store.marks import Mark
 
 
 def assert_as_recorded(name, lines):

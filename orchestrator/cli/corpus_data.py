@@ -39,8 +39,8 @@ side_files = click.option(
 @click.option("--part", "parts", multiple=True, required=True, metavar="JSON", help="What to read.")
 def read(output: Path, sides: list[str], also: list[str], held_out: bool, parts: list[str]) -> None:
     """Read a corpus in any format into one aligned file for each language."""
-    from orchestrator.corpus.read import read
-    from orchestrator.corpus.spec import parse_part
+    from orchestrator.corpus.read.reader import read
+    from orchestrator.corpus.read.spec import parse_part
 
     read([parse_part(part) for part in parts], output, sides, also, held_out)
 
@@ -52,7 +52,7 @@ def read(output: Path, sides: list[str], also: list[str], held_out: bool, parts:
 @click.option("--checksum", metavar="ALGO:HEX", help="What the file must hash to.")
 def download(url: str, target: Path, link: Path, checksum: str | None) -> None:
     """Fetch a file unless it is there, verify it, and link to it."""
-    from orchestrator.corpus.download import download
+    from orchestrator.corpus.read.download import download
 
     download(url, target, link, checksum)
 
@@ -68,7 +68,7 @@ def split(
     folder: Path, output: Path, sides: list[str], seed: int, take: dict[str, int], leave: dict[str, int]
 ) -> None:
     """Split random held-out sets off a corpus. What remains goes to `rest`."""
-    from orchestrator.corpus.split import split
+    from orchestrator.corpus.ops.split import split
 
     split(folder, output, sides, seed, take, leave)
 
@@ -89,7 +89,7 @@ def split(
 @seed
 def clean(output: Path, sides: list[tuple[str, Path]], lines: int | None, seed: int, **filters: Any) -> None:
     """Drop the rows that should not be trained on, and sample from the others."""
-    from orchestrator.corpus.clean import Filters, clean
+    from orchestrator.corpus.ops.clean import Filters, clean
 
     clean(dict(sides), output, Filters(**filters), lines, seed)
 
@@ -102,7 +102,7 @@ def clean(output: Path, sides: list[tuple[str, Path]], lines: int | None, seed: 
 @click.option("--scored", multiple=True, metavar="LANG", help="A further language that must have no gaps.")
 def drop_empty(name: str, folder: Path, output: Path, sides: list[str], scored: list[str]) -> None:
     """Drop the rows of a dev or test set that have no source or no reference."""
-    from orchestrator.corpus.clean import drop_empty
+    from orchestrator.corpus.ops.clean import drop_empty
 
     drop_empty(name, folder, output, sides, scored)
 
@@ -114,7 +114,7 @@ def drop_empty(name: str, folder: Path, output: Path, sides: list[str], scored: 
 @click.option("--parts", type=Path, help="The report.json of `read`, to check each part by itself.")
 def check_language(name: str, sides: list[tuple[str, Path]], among: list[str], parts: Path | None) -> None:
     """Stop if sides are swapped or one is plainly in the wrong language."""
-    from orchestrator.corpus.identify import check
+    from orchestrator.corpus.text.identify import check
     from orchestrator.files import read_json
 
     check(name, dict(sides), among, read_json(parts)["parts"] if parts else ())
@@ -126,7 +126,7 @@ def check_language(name: str, sides: list[tuple[str, Path]], among: list[str], p
 @click.option("--train", type=EXISTING, multiple=True, required=True, help="Training text: a file or folder.")
 def overlap(output: Path, held_out: Path, train: list[Path]) -> None:
     """Count the held-out lines that occur in the training text."""
-    from orchestrator.corpus.overlap import overlap
+    from orchestrator.corpus.ops.overlap import overlap
 
     overlap(held_out, train, output)
 
@@ -140,7 +140,7 @@ def check_apart(
     name: str, sides: list[tuple[str, Path]], dev: list[tuple[str, Path]], count_only: bool
 ) -> None:
     """Stop if a test set's references are mostly those of a dev set."""
-    from orchestrator.corpus.overlap import check_apart
+    from orchestrator.corpus.ops.overlap import check_apart
 
     check_apart(name, dict(sides), dict(dev), count_only)
 

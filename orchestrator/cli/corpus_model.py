@@ -25,8 +25,8 @@ position_option = click.option("--tag-position", type=click.Choice(["start", "bo
 @click.argument("files", type=FILE, nargs=-1, required=True)
 def count_words(output: Path, temperature: float, cap: int | None, files: tuple[Path, ...]) -> None:
     """Count the words of a mixture of files, to learn subwords from."""
-    from orchestrator.corpus import subwords
-    from orchestrator.corpus.sizes import Sampling
+    from orchestrator.corpus.ops.sizes import Sampling
+    from orchestrator.corpus.text import subwords
 
     subwords.count_words(files, Sampling(temperature, cap), output)
 
@@ -38,7 +38,8 @@ def count_words(output: Path, temperature: float, cap: int | None, files: tuple[
 @click.option("--continued", "forms", multiple=True, help="Another form for each character, such as '{}@@'.")
 def vocabulary(output: Path, counts: Path, tags: tuple[str, ...], forms: tuple[str, ...]) -> None:
     """Write a model's vocabulary: tags, the pieces on stdin, and characters."""
-    from orchestrator.corpus import filters, lines, subwords
+    from orchestrator.corpus import filters, lines
+    from orchestrator.corpus.text import subwords
     from orchestrator.files import write_text
 
     lines.refuse_overwriting([counts], [output])
@@ -56,7 +57,8 @@ def segment(
     vocabulary: Path, by_word: bool, max_length: int | None, report: Path | None, command: tuple[str, ...]
 ) -> None:
     """Cut tokens into subwords with COMMAND, stdin to stdout."""
-    from orchestrator.corpus import lines, subwords
+    from orchestrator.corpus import lines
+    from orchestrator.corpus.text import subwords
     from orchestrator.files import write_json
 
     lines.refuse_overwriting([vocabulary], [report] if report else [])
@@ -92,9 +94,9 @@ def mix(
     parts: tuple[tuple[str, str, Path, Path], ...],
 ) -> None:
     """Tag, oversample and shuffle segmented corpora into one."""
-    from orchestrator.corpus.mix import Part, mix
-    from orchestrator.corpus.sizes import Sampling
-    from orchestrator.corpus.tags import Tags
+    from orchestrator.corpus.ops.mix import Part, mix
+    from orchestrator.corpus.ops.sizes import Sampling
+    from orchestrator.corpus.text.tags import Tags
 
     tagged = [Part(label, Tags.parse(tags, tag_position), *sides) for label, tags, *sides in parts]
     mix(tagged, output, max_length, Sampling(temperature, cap), seed, shuffle)
@@ -110,8 +112,8 @@ def feed(
     output: Path, max_length: int, tag_position: str, shards: int, jobs: tuple[tuple[str, Path], ...]
 ) -> None:
     """Write a decoder's input, source.1.txt and on: split, tagged, sorted, without repeats."""
-    from orchestrator.corpus.feed import Job, feed
-    from orchestrator.corpus.tags import Tags
+    from orchestrator.corpus.ops.feed import Job, feed
+    from orchestrator.corpus.text.tags import Tags
 
     feed([Job(Tags.parse(tags, tag_position), path) for tags, path in jobs], output, max_length, shards)
 
@@ -123,7 +125,7 @@ def feed(
 @click.argument("targets", type=FILE, nargs=-1, required=True)
 def collect(folder: Path, job: int, drop_unfinished: bool, targets: tuple[Path, ...]) -> None:
     """Print one job's translations, from the decoder's output for each shard, named in their order."""
-    from orchestrator.corpus.feed import collect
+    from orchestrator.corpus.ops.feed import collect
 
     collect(folder, targets, job, drop_unfinished)
 

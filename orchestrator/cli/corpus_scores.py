@@ -61,7 +61,7 @@ def compare(metric: str, reference: Path, hypothesis: Path, rivals: tuple[Path, 
 def overlap_dev(reference: Path, dev: tuple[Path, ...], output: Path) -> None:
     """Write how many references are also in a dev set, as JSON."""
     from orchestrator.corpus.lines import refuse_overwriting
-    from orchestrator.corpus.overlap import shared
+    from orchestrator.corpus.ops.overlap import shared
     from orchestrator.files import write_json
 
     refuse_overwriting([reference, *dev], [output])

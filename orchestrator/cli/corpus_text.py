@@ -23,7 +23,7 @@ def _tokenizer_name(tokenizer: str | None, command: str | None) -> str:
 @click.option("--command", help="Your own tokenizer: a shell command that prints a line for each it reads.")
 def tokenize(lang: str, tokenizer: str | None, command: str | None) -> None:
     """Turn text into escaped tokens, stdin to stdout."""
-    from orchestrator.corpus import tokenizers
+    from orchestrator.corpus.text import tokenizers
     from orchestrator.languages import Language
 
     tokenizers.tokenize(Language.parse(lang), _tokenizer_name(tokenizer, command), command)
@@ -39,9 +39,9 @@ def detokenize(
     lang: str, tokenizer: str | None, command: str | None, truecaser: Path | None, spacing: Path | None
 ) -> None:
     """Turn tokens back into text, stdin to stdout."""
-    from orchestrator.corpus import tokenizers
-    from orchestrator.corpus.spacing import Spacing
-    from orchestrator.corpus.truecase import Truecaser
+    from orchestrator.corpus.text import tokenizers
+    from orchestrator.corpus.text.spacing import Spacing
+    from orchestrator.corpus.text.truecase import Truecaser
     from orchestrator.languages import Language
 
     if spacing and tokenizer != "moses":
@@ -57,8 +57,8 @@ def detokenize(
 def learn_spacing(lang: str, output: Path, files: tuple[Path, ...]) -> None:
     """Learn where spaces stand between Moses tokens from untokenized files."""
     from orchestrator.corpus.lines import refuse_overwriting, require_file
-    from orchestrator.corpus.moses import Moses
-    from orchestrator.corpus.spacing import learn
+    from orchestrator.corpus.text.moses import Moses
+    from orchestrator.corpus.text.spacing import learn
     from orchestrator.languages import Language
 
     refuse_overwriting(files, [output])
@@ -74,7 +74,7 @@ def learn_spacing(lang: str, output: Path, files: tuple[Path, ...]) -> None:
 def learn_truecaser(output: Path, files: tuple[Path, ...]) -> None:
     """Learn each word's usual case from tokenized files."""
     from orchestrator.corpus.lines import refuse_overwriting
-    from orchestrator.corpus.truecase import learn
+    from orchestrator.corpus.text.truecase import learn
 
     refuse_overwriting(files, [output])
     learn(files).save(output)
@@ -85,7 +85,7 @@ def learn_truecaser(output: Path, files: tuple[Path, ...]) -> None:
 def truecase(model: Path) -> None:
     """Give each sentence's first word its usual case, stdin to stdout."""
     from orchestrator.corpus.filters import rewrite
-    from orchestrator.corpus.truecase import Truecaser
+    from orchestrator.corpus.text.truecase import Truecaser
 
     truecaser = Truecaser.load(model)
     rewrite(lambda lines: list(map(truecaser.truecase, lines)))
@@ -99,7 +99,7 @@ def truecase(model: Path) -> None:
 def round_trip(lang: str, metric: str, reference: Path, report: Path | None) -> None:
     """Check that stdin, a reference after preparation and back, is still that reference."""
     from orchestrator.corpus.filters import read
-    from orchestrator.corpus.round_trip import check
+    from orchestrator.corpus.text.round_trip import check
     from orchestrator.files import write_json
 
     bleu = check(lang, metric, reference, read(sys.stdin.buffer))

@@ -17,7 +17,7 @@ from orchestrator.cli.workdir import directory_argument
 def export(directory: Path, model: str, output: Path, variant: str | None) -> None:
     """Copy a finished model into a folder that holds all that it needs."""
     from orchestrator.export import folder
-    from orchestrator.run.workdir import Workdir
+    from orchestrator.run.store.workdir import Workdir
 
     made = folder.export(Workdir(directory), model, output, variant)
     click.echo(

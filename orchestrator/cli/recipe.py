@@ -62,17 +62,17 @@ def recipe(
 
     request = Request(name, **choices)
     if dry_run:
-        from orchestrator.run.dry_run import bash
-        from orchestrator.run.snakefile import snakefile
+        from orchestrator.run.executors.dry_run import bash
+        from orchestrator.run.executors.snakefile import snakefile
 
         request.announce()
         click.echo((snakefile if form == "snakemake" else bash)(request, gpus), nl=False)
     elif executor == "slurm":
-        from orchestrator.launch.cluster import run_on_slurm
+        from orchestrator.run.executors.cluster import run_on_slurm
 
         sys.exit(run_on_slurm(request, site, wait, gpus))
     else:
-        from orchestrator.launch.local import run_here
+        from orchestrator.run.executors.here import run_here
 
         sys.exit(run_here(request, jobs, gpus))
 

@@ -21,8 +21,8 @@ def report(directory: Path, style: str | None, variant: str | None) -> None:
     from orchestrator.results.formats import FORMATS
     from orchestrator.results.legend import withheld
     from orchestrator.results.publish import publish, read_scores
-    from orchestrator.run.status import standing, survey
-    from orchestrator.run.workdir import Workdir
+    from orchestrator.run.store.status import standing, survey
+    from orchestrator.run.store.workdir import Workdir
 
     workdir = Workdir(directory)
     plan = workdir.plan(variant)

@@ -16,7 +16,7 @@ def toolkit() -> None:
 def list_() -> None:
     """Show each toolkit, and where it is installed."""
     from orchestrator.plan.toolkits import Toolkits
-    from orchestrator.run.environments import Environment
+    from orchestrator.run.environments.environment import Environment
 
     toolkits = Toolkits([Path()])
     for name in toolkits.names:
@@ -42,7 +42,7 @@ def install(
     NAME may also be a toolkit's folder in a work directory or an exported model.
     """
     from orchestrator import machine
-    from orchestrator.run.environments import Environment
+    from orchestrator.run.environments.environment import Environment
 
     environment = Environment.named(name)
     if env or launcher:

@@ -12,8 +12,8 @@ from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, note, suggest
 from orchestrator.plan.plan import Export, Plan, needs_of
 from orchestrator.plan.toolkits import PLUMBING, Toolkits
-from orchestrator.run.status import standing, survey
-from orchestrator.run.workdir import Workdir
+from orchestrator.run.store.status import standing, survey
+from orchestrator.run.store.workdir import Workdir
 
 FORMAT = 1
 INDEX = "orch-model.json"

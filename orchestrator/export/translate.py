@@ -14,14 +14,14 @@ from typing import IO
 
 from orchestrator import machine
 from orchestrator.corpus.filters import Block, encode
-from orchestrator.corpus.sources import MAX_LINE, tidy
+from orchestrator.corpus.read.sources import MAX_LINE, tidy
 from orchestrator.export.folder import SCRIPTS, Exported
 from orchestrator.export.sentences import join, sentences
 from orchestrator.languages import Language, find_label
 from orchestrator.messages import NOTE, UserError, note
 from orchestrator.plan.plan import EXPORT_SCRATCH
-from orchestrator.run.environments import Environment
-from orchestrator.run.shell import shell_variables
+from orchestrator.run.environments.environment import Environment
+from orchestrator.run.environments.shell import shell_variables
 
 # The model is loaded anew for each block, so a block is large unless the input is slow to come.
 BLOCK = 1 << 19  # bytes

@@ -3,7 +3,7 @@
 import json
 from functools import cached_property
 
-from orchestrator.corpus.spec import Part, files_of, format_by_name
+from orchestrator.corpus.read.spec import Part, files_of, format_by_name
 from orchestrator.languages import find_label
 from orchestrator.plan.graph import Graph
 from orchestrator.plan.sources import Sources, languages_of

@@ -125,6 +125,7 @@ class Decoders:
                 toolkits=[decoder],
                 threads=network.model.training.threads,
                 gpus=1,
+                counted=[source, target],
                 cost=15 if bulk else 5,
             )
             targets.append(f"{directory}/target.txt")

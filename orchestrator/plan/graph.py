@@ -49,6 +49,7 @@ class Graph:
         cost: float = 1,
         files: dict[str, str] | None = None,
         identity: str | None = None,
+        counted: Sequence[str] = (),
     ) -> str:
         """Add a step, unless there is one that does the same, and return its directory.
 
@@ -80,5 +81,6 @@ class Graph:
                 gpus=gpus,
                 cost=cost,
                 files=files or {},
+                counted=[path.replace(OUT, directory) for path in counted],
             )
         return directory

@@ -6,7 +6,7 @@ import re
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-from orchestrator.corpus.globs import Stem, stem
+from orchestrator.corpus.read.globs import Stem, stem
 from orchestrator.files import short_hash
 from orchestrator.plan.graph import Graph
 

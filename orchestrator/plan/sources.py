@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from orchestrator.corpus.globs import Stem, unpaired
-from orchestrator.corpus.spec import File, Part
+from orchestrator.corpus.read.globs import Stem, unpaired
+from orchestrator.corpus.read.spec import File, Part
 from orchestrator.languages import CODE, Language, find_label, same_language
 from orchestrator.messages import suggest
 from orchestrator.plan import places

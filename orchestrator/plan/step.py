@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from orchestrator.files import short_hash
+from orchestrator.plan.kinds import KINDS, Kind
 
 LAYOUT = re.compile(r"\\\n\s*|\n\s*#.*|(?<=\n)\s+")
 
@@ -26,15 +27,17 @@ class Step:
     gpus: int
     cost: float  # a guess at its duration, to start the longest chain first
     files: dict[str, str]  # the local files that it reads, with their digests
+    counted: list[str] = field(
+        default_factory=list
+    )  # the files in and out whose lines show progress
 
     @property
     def hash(self) -> str:
         return self.dir[-12:]
 
     @property
-    def opaque(self) -> bool:
-        """Whether its outputs are known by its inputs, because toolkits write absolute paths into them."""
-        return self.kind == "binarize"
+    def traits(self) -> Kind:
+        return KINDS[self.kind]
 
 
 def form_of(
@@ -48,7 +51,7 @@ def form_of(
     text = f"\n{body}"
     text = (LAYOUT.sub("", text) if is_free_form(text) else text).strip().replace(own, "<out>")
     for number, need in enumerate(needs):
-        text = text.replace(need.dir, f"<{need.form if need.opaque else number}>")
+        text = text.replace(need.dir, f"<{need.form if need.traits.opaque else number}>")
     for folder, identity in toolkits.items():
         text = text.replace(folder, f"<{identity}>")
     raised = [f"{name} {n}" for name, n in sorted(revisions.items()) if f"orch corpus {name} " in text]

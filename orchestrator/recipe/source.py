@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
 
-from orchestrator.corpus.spec import Format
+from orchestrator.corpus.read.spec import Format
 from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.settings import Filter

@@ -31,7 +31,7 @@ def score(
     hypothesis: Path, reference: Path, language: str, tokenizer: str, among: Sequence[str]
 ) -> dict[str, Any]:
     """Score both sides in NFC, and also as given, since an accent has two encodings that never match."""
-    from orchestrator.corpus.identify import off_target
+    from orchestrator.corpus.text.identify import off_target
 
     given = columns(hypothesis, reference)
     hypotheses, references = map(nfc, given)

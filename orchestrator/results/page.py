@@ -9,7 +9,7 @@ from orchestrator.messages import duration
 from orchestrator.plan.plan import Plan
 from orchestrator.results import charts, grids, legend, lineage, records, samples
 from orchestrator.results.tables import Scores
-from orchestrator.run.status import Status
+from orchestrator.run.store.status import Status
 
 NAME = "report.html"
 HERE = Path(__file__).parent

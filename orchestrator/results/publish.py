@@ -14,9 +14,9 @@ from orchestrator.plan.plan import Plan
 from orchestrator.results import formats, page
 from orchestrator.results.collect import FORMAT, Finished, collect
 from orchestrator.results.tables import Scores, tabulate
-from orchestrator.run.marks import Mark
-from orchestrator.run.status import Status, changed_file, standing
-from orchestrator.run.workdir import Workdir
+from orchestrator.run.store.marks import Mark
+from orchestrator.run.store.status import Status, changed_file, standing
+from orchestrator.run.store.workdir import Workdir
 
 RESULTS = "results.json"
 

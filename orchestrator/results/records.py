@@ -5,7 +5,7 @@ from pathlib import Path
 
 from orchestrator.files import read_json
 from orchestrator.plan.plan import Plan, Step
-from orchestrator.run.marks import Mark
+from orchestrator.run.store.marks import Mark
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from orchestrator.plan.plan import Plan, Step
 from orchestrator.plan.planner import Planned, make_plan
 from orchestrator.recipe.load import load
 from orchestrator.recipe.recipe import Recipe
-from orchestrator.run.environments import Environment, copy_toolkit
-from orchestrator.run.marks import DONE, SPARE
-from orchestrator.run.status import Status, superseded, survey
-from orchestrator.run.workdir import Workdir
+from orchestrator.run.environments.environment import Environment, copy_toolkit
+from orchestrator.run.store.marks import DONE, SPARE
+from orchestrator.run.store.status import Status, superseded, survey
+from orchestrator.run.store.workdir import Workdir
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Request:
 
     def check_ready(self) -> None:
         """Report all that is missing at once, before anything is written."""
-        from orchestrator.run import pythons
+        from orchestrator.run.environments import pythons
 
         problems = list(self.planned.missing)
         for environment in self.environments:

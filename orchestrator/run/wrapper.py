@@ -17,12 +17,12 @@ from orchestrator.messages import NOTE, UserError
 from orchestrator.plan import script
 from orchestrator.plan.plan import SCRATCH
 from orchestrator.plan.step import Step
-from orchestrator.run import twins
-from orchestrator.run.environments import Environment
-from orchestrator.run.failures import FAILED, JOB, Failure
-from orchestrator.run.marks import BEGAN_WITH, DONE, SPARE, STEP_FILE, Mark, result_of, seal, stamp
-from orchestrator.run.shell import shell_variables
-from orchestrator.run.workdir import ATTIC, Workdir, shelve
+from orchestrator.run.environments.environment import Environment
+from orchestrator.run.environments.shell import shell_variables
+from orchestrator.run.store import twins
+from orchestrator.run.store.failures import FAILED, JOB, Failure
+from orchestrator.run.store.marks import BEGAN_WITH, DONE, SPARE, STEP_FILE, Mark, result_of, seal, stamp
+from orchestrator.run.store.workdir import ATTIC, Workdir, shelve
 
 OWN_FILES = {"run.sh", STEP_FILE, LOCK, "log", JOB}
 BUSY = os.EX_TEMPFAIL  # tells the local executor, which has better to do than wait, that another has the step
@@ -106,7 +106,7 @@ class Attempt:
                 return status
             mark = self.mark(environments, started, offset)
         mark = replace(mark, inputs=inputs)
-        if self.step.opaque:
+        if self.step.traits.opaque:
             mark = replace(
                 mark, result=short_hash(*inputs.values()), digests=dict.fromkeys(mark.digests, keys[0])
             )
@@ -148,7 +148,7 @@ class Attempt:
                 if not mark or mark.inputs != inputs or mark.damage(place):
                     continue
                 digests = seal(place, self.step.makes)
-                if self.step.opaque or result_of(digests) == mark.result:
+                if self.step.traits.opaque or result_of(digests) == mark.result:
                     for path in place.iterdir():
                         if path.name not in {*OWN_FILES, SCRATCH, DONE, SPARE, FAILED}:
                             twins.share(path, self.dir / path.name)

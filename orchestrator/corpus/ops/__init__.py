@@ -1,0 +1,1 @@
+"""Cleans, splits, mixes and compares whole corpora."""

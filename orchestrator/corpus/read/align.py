@@ -1,0 +1,93 @@
+"""Setting the files of several languages side by side, by position or by id."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, repeat, zip_longest
+
+from orchestrator.corpus.read import formats
+from orchestrator.corpus.read.sources import Record, Row, Source
+from orchestrator.messages import UserError
+
+
+def align(sides: dict[str, Source]) -> Iterator[Row]:
+    """The rows of one file for each language."""
+    sides = {
+        language: replace(source, spec=source.spec.model_copy(update={"among": [*sides, *source.spec.among]}))
+        for language, source in sides.items()
+    }
+    keyed, readers = [], []
+    for language, source in sides.items():
+        records = formats.read(source, [language])
+        first = next(records, None)
+        keyed.append(first is not None and first[0] is not None)
+        readers.append(chain([first] if first else [], records))
+    # Test sets number every segment, so a missing one is a fault; a keyed corpus may well have gaps.
+    gapped = [s for s in sides.values() if s.spec.key or formats.format_of(s, 1) == "keyed"]
+    if all(keyed):
+        one_file = len({source.path for source in sides.values()}) == 1
+        return _by_id(list(sides.values()), readers, gaps=bool(gapped) or one_file)
+    if gapped and any(keyed):
+        other = list(sides.values())[keyed.index(False)]
+        raise UserError(f"{gapped[0]} has ids and {other} has none, so they cannot be aligned.")
+    return trimmed(_by_position(sides, readers))
+
+
+def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
+    """The rows, less the blank ones at the end."""
+    blanks = 0
+    for row in rows:
+        if not any(row):
+            blanks += 1
+            continue
+        if blanks:
+            yield from repeat(("",) * len(row), blanks)
+            blanks = 0
+        yield row
+
+
+def _by_position(sides: dict[str, Source], readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
+    """Files match if their text ends on the same line.
+
+    A blank last line opposite a sentence could be an empty side, but just as well hide a missing line.
+    """
+    last: Row = ()
+    for row in zip_longest(*((text for _, (text,) in records) for records in readers), fillvalue=""):
+        if any(row):
+            last = row
+        yield row
+    if not all(last):
+        raise _unequal(sides)
+
+
+def _unequal(sides: dict[str, Source]) -> UserError:
+    def count(language: str, source: Source) -> int:
+        return sum(1 for _ in trimmed(row for _, row in formats.read(source, [language])))
+
+    counts = ", ".join(f"{source} has {count(language, source):,}" for language, source in sides.items())
+    return UserError(
+        f"Aligned files must have the same number of lines, but {counts}, blank last lines aside."
+    )
+
+
+def _by_id(sources: list[Source], readers: Iterable[Iterator[Record]], gaps: bool) -> Iterator[Row]:
+    """Rows in the first file's order. An id used twice could pair either way, so it pairs with nothing."""
+    sides = [list(records) for records in readers]
+    uses = [Counter(key for key, _ in side) for side in sides]
+    if (len(sides) == 1 or not gaps) and len({tuple(key for key, _ in side) for side in sides}) == 1:
+        yield from zip(*([text for _, (text,) in side] for side in sides), strict=True)
+        return
+    keys = {key: None for used in uses for key in used}
+    texts = [{key: text for key, (text,) in side} for side in sides]
+    odd = [key for key in keys if any(used[key] != 1 for used in uses)]
+    if len(odd) == len(keys) or (odd and not gaps):
+        counts = ", ".join(f"{source} has {len(side):,}" for source, side in zip(sources, sides, strict=True))
+        raise UserError(
+            f"Aligned files must have the same ids, but '{odd[0]}' is not once in each: {counts}."
+        )
+    for key in odd:
+        times = max(used[key] for used in uses)
+        sources[0].dropped["with an id used twice" if times > 1 else "not in every language"] += times
+        del keys[key]
+    for key in keys:
+        yield tuple(side[key] for side in texts)

@@ -1,0 +1,122 @@
+"""One input file as lines of text, and what all its readers share."""
+
+import codecs
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from xopen import xopen
+
+from orchestrator.corpus.read.spec import File
+from orchestrator.languages import find_label
+from orchestrator.messages import UserError
+
+Row = tuple[str, ...]  # a sentence in each of the languages asked for
+Record = tuple[str | None, Row]  # a row with its id, in a format that aligns files by id
+
+MAX_LINE = 1_000_000  # characters
+BLOCK = 1 << 16
+UNREADABLE = "\udfff"  # marks a row to drop; no text holds a lone surrogate
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+codecs.register_error("unreadable", lambda error: (UNREADABLE, error.end))
+
+
+class MissingSide(UserError):
+    """An input lacks a language. That is no error where the side is optional."""
+
+    def __init__(self, language: str, message: str) -> None:
+        super().__init__(message)
+        self.language = language
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or a member of an archive, that can be read any number of times."""
+
+    spec: File
+    path: Path  # where the bytes are
+    name: str  # what the user knows it by
+    lenient: bool  # drop a row that cannot be read, rather than stop
+    dropped: Counter[str]  # rows left out, by reason
+
+    def __str__(self) -> str:
+        return self.name
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        """The bytes, decompressed."""
+        try:
+            with xopen(self.path, "rb", threads=0) as file:
+                yield file
+        except UserError:
+            raise
+        except Exception as error:  # each decompressor that xopen may choose has an exception of its own
+            raise UserError(f"{self} is damaged or cannot be read: {error}") from None
+
+    def lines(self) -> Iterator[str]:
+        """Each line as it stands, without its LF. Reads in blocks, so an endless line is never loaded."""
+        done, unfinished = 0, ""
+        for block in self.blocks():
+            lines = (unfinished + block).split("\n")
+            if len(lines[0]) > MAX_LINE:
+                raise self.too_long(done + 1)
+            if UNREADABLE in block:
+                number = done + 1 + block.count("\n", 0, block.index(UNREADABLE))
+                advice = "Name the file's encoding with `encoding:`, such as cp1252 or utf-16"
+                self.unreadable(number, f"is not {self.spec.encoding}. {advice}")
+            unfinished = lines.pop()
+            done += len(lines)
+            yield from lines
+        if not done and unfinished.strip().count("\r") > 1:
+            raise UserError(f"{self} ends its lines with CR alone. Save it with LF or CRLF line ends.")
+        if unfinished:
+            yield unfinished
+
+    def blocks(self) -> Iterator[str]:
+        """The decoded text, a block at a time."""
+        encoding = self.spec.encoding
+        with self.open() as file:
+            try:
+                text = io.TextIOWrapper(file, encoding, errors="unreadable", newline="\n")
+                block = text.read(BLOCK)
+            except (LookupError, UnicodeError) as error:
+                raise UserError(f"{self} cannot be read with `encoding: {encoding}`: {error}.") from None
+            if "\0\n\0" in block and block.count("\0") > 20:
+                raise UserError(f"{self}, line 1, is not {encoding}. Try `encoding: utf-16` or `utf-16-le`.")
+            yield block.removeprefix("\ufeff")
+            while block := text.read(BLOCK):
+                yield block
+
+    def unreadable(self, number: int, complaint: str) -> str:
+        """Stop at a bad line or, where the corpus is set to drop such, give the text that marks it."""
+        if self.lenient:
+            return UNREADABLE
+        raise UserError(f"{self}, line {number}, {complaint}, or drop such lines with `undecodable: drop`.")
+
+    def too_long(self, number: object) -> UserError:
+        return UserError(
+            f"{self}, line {number}, is over the limit of {MAX_LINE:,} characters. "
+            "A corpus has one sentence a line, and only LF ends a line."
+        )
+
+    def label(self, language: str, labels: Iterable[str], languages: Iterable[str]) -> str | None:
+        """Which of the file's labels stands for a language, and for none of the other languages."""
+        return find_label(language, labels, (*languages, *self.spec.among))
+
+    def lacks(self, language: str, found: Iterable[str], advice: str = "") -> MissingSide:
+        has = ", ".join(sorted(found)[:20]) or "none"
+        return MissingSide(
+            language, f"{self} has no text in '{language}'. The languages it names: {has}.{advice}"
+        )
+
+
+def tidy(text: str) -> str:
+    """A sentence with nothing in it that any tool takes for the end of a line or a column."""
+    text = text.strip()
+    return text if text.isprintable() else CONTROL.sub(" ", text.replace("\ufeff", "")).strip()

@@ -1,0 +1,1 @@
+"""Turns text into tokens and subwords and back, and tells its language."""

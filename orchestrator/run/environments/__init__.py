@@ -1,0 +1,1 @@
+"""Installs the toolkits, and puts their commands on a step's PATH."""

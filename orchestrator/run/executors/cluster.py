@@ -1,0 +1,170 @@
+"""A run on Slurm: submits the pending steps with their dependencies, and can follow them."""
+
+import shlex
+import sys
+import time
+from pathlib import Path
+
+from orchestrator.locks import LOCK, locked
+from orchestrator.messages import UserError, note
+from orchestrator.plan import script
+from orchestrator.plan.plan import Step, waits
+from orchestrator.run.executors import slurm
+from orchestrator.run.executors.display import Display
+from orchestrator.run.executors.ending import conclude, full_disk_explained, try_publishing
+from orchestrator.run.executors.here import check_cpu_will_do, run_steps
+from orchestrator.run.executors.jobs import Jobs
+from orchestrator.run.executors.site import Site
+from orchestrator.run.request import Request
+from orchestrator.run.store.failures import Failure
+from orchestrator.run.store.status import Status, survey
+
+LONGEST_PAUSE = 30  # seconds between looks at a queue in which nothing has happened for a while
+
+
+@full_disk_explained()
+def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | None) -> int:
+    """Returns the exit status."""
+    if gpus not in (None, "none"):
+        raise UserError(f"Slurm hands out the GPUs, so --gpus can only be none, not '{gpus}'.")
+    jobs = Jobs(request.workdir, Site.load(site, request.plan), cpu_only=gpus == "none")
+    slurm.call("sbatch", "--version")
+    gpu = any(jobs.gpus(step) for step in request.pending)
+    if not gpu and gpus != "none" and jobs.site["train"].gpus != "none":
+        check_cpu_will_do(request)
+    request.prepare(gpu=gpu)
+    # Compute nodes are often offline.
+    downloads = [step for step in request.pending if step.kind == "download"]
+    failed = run_steps(request, downloads, None, []) if downloads else {}
+    if failed or not request.pending:
+        return conclude(request, lambda: failed)
+    run = ClusterRun(request, jobs)
+    if wait:
+        return conclude(request, run.follow)
+    try_publishing(request, request.statuses)
+    if refusal := run.submit():
+        raise UserError(
+            f"{refusal}\nThe same command submits the rest. With --wait it does so as the queue makes room."
+        )
+    place = shlex.quote(str(request.workdir.root))
+    print(
+        f"See `orch status {place}`. The last job writes the tables to slurm/report.log there.",
+        file=sys.stderr,
+    )
+    return 0
+
+
+class ClusterRun:
+    def __init__(self, request: Request, jobs: Jobs) -> None:
+        self.workdir = request.workdir
+        self.plan = request.plan
+        self.steps = [step for step in request.pending if step.kind != "download"]
+        self.waiting = waits(self.steps)
+        self.jobs = jobs
+        self.tried: set[str] = set()  # one command gives a step one job
+        self.queue: dict[str, slurm.Job] = {}
+        self.statuses: dict[str, Status] = {}
+
+    def look(self) -> None:
+        """The queue comes first, so that a job which ends meanwhile is not taken for a lost one."""
+        self.queue = slurm.queue(self.workdir.root)
+        self.statuses = survey(self.workdir, self.plan, self.queue)
+
+    def submit(self) -> str | None:
+        """Give a job to each step that lacks one, and to the report. If Slurm refuses one, say why."""
+        with locked(self.workdir.root / slurm.FOLDER / LOCK):
+            self.look()
+            if self.dropped():  # then more jobs are unwanted, or of no use
+                return None
+            steps = self.unqueued()
+            report = [slurm.REPORT] if self.needs_report_job(steps) else []
+            slurm.cancel(self.queue.pop(n) for n in [*(s.dir for s in steps), *report] if n in self.queue)
+            self.tried.update(self.queue.keys() & self.waiting.keys())
+            had = len(self.queue)
+            try:
+                for step in steps:
+                    name = step.name
+                    Failure.forget(self.workdir.root / step.dir)
+                    after = [self.queue[need] for need in self.waiting[step.dir] if need in self.queue]
+                    self.queue[step.dir] = self.jobs.submit_step(step, after)
+                    self.tried.add(step.dir)
+                if report:
+                    name = "the report"
+                    self.queue[slurm.REPORT] = self.jobs.submit_report(
+                        self.plan.variant, list(self.queue.values())
+                    )
+            except slurm.SlurmError as error:
+                left = sum(step.dir not in self.queue for step in steps) + 1
+                return f"Slurm refused {name}, which leaves {left} jobs to submit. {error}"
+            finally:
+                if len(self.queue) > had or not report:
+                    print(
+                        f"Submitted {len(self.queue) - had} jobs, beside {had} in the queue.", file=sys.stderr
+                    )
+        return None
+
+    def needs_report_job(self, steps: list[Step]) -> bool:
+        """Whether to submit the last job along with these steps. The latest variant has first claim to it."""
+        if slurm.REPORT not in self.queue:
+            return True
+        queued = (self.workdir.root / slurm.FOLDER / f"{slurm.REPORT}.sh").read_text("utf-8")
+        if script.report(self.plan.variant) in queued:
+            return bool(steps)
+        return self.workdir.index.get("variant") == self.plan.variant
+
+    def dropped(self) -> bool:
+        """Whether a job has left the queue with no trace of success or failure."""
+        return any(self.statuses[directory].state == "pending" for directory in self.tried)
+
+    def unqueued(self) -> list[Step]:
+        """The steps to submit, in order. They include any whose job waits for one that has failed."""
+        found: dict[str, Step] = {}
+        for step in self.steps:
+            if self.statuses[step.dir].state == "done" or step.dir in self.tried:
+                continue
+            job = self.queue.get(step.dir)
+            needs = [need for need in self.waiting[step.dir] if self.statuses[need].state != "done"]
+            useless = job is None or job.doomed or (not job.begun and any(need in found for need in needs))
+            if useless and all(need in found or need in self.queue for need in needs):
+                found[step.dir] = step
+        return list(found.values())
+
+    def follow(self) -> dict[str, Failure]:
+        """Show the jobs until the last has ended. What Slurm refuses is submitted as they make room."""
+        if refusal := self.submit():
+            note(f"{refusal}\nThe rest is submitted as jobs end.")
+        print("Ctrl-C stops the waiting, and `orch cancel` the jobs.", file=sys.stderr)
+        failed: dict[str, Failure] = {}
+        unseen, pause = list(self.steps), 1.0
+        with Display(self.workdir, len(self.steps)) as display:
+            while self.queue:
+                time.sleep(pause)
+                before = set(self.queue)
+                try:
+                    self.look()
+                    unseen = [step for step in unseen if not self.show(step, display, failed)]
+                    if refusal and before - set(self.queue):
+                        refusal = self.submit()
+                except slurm.SlurmError as error:  # a controller may restart in the course of some weeks
+                    note(f"{error}\nTrying again.")
+                pause = min(pause * 1.2, LONGEST_PAUSE) if before == set(self.queue) else 1.0
+                display.refresh()
+        if refusal:
+            raise UserError(refusal)
+        if self.dropped():
+            note(f"some jobs were cancelled, or else the nodes cannot write to {self.workdir.root}.")
+        return failed
+
+    def show(self, step: Step, display: Display, failed: dict[str, Failure]) -> bool:
+        """Report on a step, and say whether it has ended."""
+        status = self.statuses[step.dir]
+        if status.state == "running" and step.dir not in display.running:
+            display.started(step)
+        elif status.state == "queued":
+            display.put_back(step)
+        elif status.state == "done":
+            display.done(step, status)
+        elif status.state == "failed" and step.dir in self.tried:
+            failed[step.dir] = Failure.read(self.workdir.root / step.dir) or Failure(None, status.why)
+            display.failed(step, failed[step.dir])
+        return status.state == "done" or step.dir in failed

@@ -1,0 +1,69 @@
+"""The pending work as one bash script."""
+
+import shlex
+from pathlib import Path
+
+from orchestrator import machine
+from orchestrator.plan import script
+from orchestrator.run.executors.gpus import check_enough
+from orchestrator.run.request import Request
+
+
+def bash(request: Request, gpus: str | None) -> str:
+    head = script.SHEBANG + heading(request) + "set -euo pipefail\n"
+    start = [*exports(request, gpus), *opening(request), *installing(request, gpus)]
+    blocks = [head, "\n".join(start) + "\n", script.WRAPPER]
+    for step in request.pending:
+        about = script.comment(f"[{step.stage}] {step.about}")
+        blocks.append(about + script.call(step))
+    if not request.pending:
+        blocks.pop()
+    report = script.report(request.plan.variant)
+    return "\n".join([*blocks, f"# Write the results and the report, and print the tables.\n{report}\n"])
+
+
+def heading(request: Request) -> str:
+    plan, pending = request.plan, request.pending
+    trainings = sum(step.kind == "train" for step in pending)
+    head = script.comment(plan.title) + script.comment(f"Profile {plan.profile}. {plan.about}")
+    head += script.comment(f"To do: {len(pending)} steps, of which {trainings} are trainings.")
+    if request.planned.missing:
+        head += "#\n# This is a preview. Print it again once the missing data is there:\n"
+        head += "".join(f"#   {' '.join(message.splitlines())}\n" for message in request.planned.missing)
+    return head
+
+
+def wants_gpu(request: Request, gpus: str | None) -> bool:
+    """Whether a step that sees no GPU must fail. The machine that prints a script has no say in this."""
+    return request.recipe.settings.needs_gpu if gpus is None else bool(machine.gpus(gpus))
+
+
+def exports(request: Request, gpus: str | None, scheduled: bool = False) -> list[str]:
+    """A scheduler names each job's GPUs itself."""
+    lines = [f'export PATH={shlex.quote(machine.scripts())}:"$PATH"']
+    if gpus == "none" or (gpus is not None and not scheduled):
+        pool = machine.gpus(gpus)
+        check_enough(request.pending, pool)
+        lines.append(f"export CUDA_VISIBLE_DEVICES={shlex.quote(','.join(dict.fromkeys(pool)))}")
+    if wants_gpu(request, gpus):
+        lines.append("export ORCH_GPUS=1")
+    return lines
+
+
+def opening(request: Request, *flags: str) -> list[str]:
+    return [
+        "\n# Record this plan in the work directory. This fails if the recipe or the data has changed since.",
+        f"cd {shlex.quote(str(Path.cwd()))}",
+        " ".join(["orch open", *flags, "--variant", request.plan.variant, request.words()]),
+        f"cd {shlex.quote(str(request.workdir.root))}",
+    ]
+
+
+def installing(request: Request, gpus: str | None) -> list[str]:
+    build = " --gpu" if wants_gpu(request, gpus) else " --cpu" if gpus else ""
+    folders, lines = {toolkit.name: toolkit.dir for toolkit in request.planned.toolkits}, []
+    for environment in request.environments:
+        lines.append(f"\n# Unless it is there, make an environment for {environment.name} with:")
+        lines += [f"#   pip install {shlex.join(line)}" for line in environment.description["install"]]
+        lines.append(f"orch toolkit install {shlex.quote(folders[environment.name])}{build}")
+    return lines

@@ -1,0 +1,84 @@
+"""The pending work as a Snakefile, for the schedulers that Snakemake has executors for."""
+
+import re
+import shlex
+
+from orchestrator.plan import script
+from orchestrator.plan.plan import Step, waits
+from orchestrator.run.executors import dry_run
+from orchestrator.run.request import Request
+from orchestrator.run.store.marks import DONE
+
+FREE_THREADS = 4  # for a step that can use any number
+HEAD = """\
+# A rule's only output is its step's done mark: Snakemake deletes outputs, checkpoints included.
+# orch, not file times, decides what is out of date, so every input is ancient.
+import subprocess
+
+if workflow.is_main_process:
+    subprocess.run(["bash", "-euc", {opening}], check=True)
+
+workdir: {root!r}
+shell.prefix({prefix!r})
+
+onstart:
+    subprocess.run(["bash", "-euc", {installing}], check=True)
+
+onerror:
+    shell("{report}")
+
+# Write results.json and the report, and print the tables.
+rule all:
+    input:{marks}
+    localrule: True
+    shell: "{report}"
+"""
+
+
+def snakefile(request: Request, gpus: str | None) -> str:
+    exports = [*dry_run.exports(request, gpus, scheduled=True), "export ORCH_EXECUTOR=snakemake"]
+    head = HEAD.format(
+        report=script.report(request.plan.variant),
+        opening=lines([*exports[:1], *dry_run.opening(request, "--snakemake")]),
+        root=str(request.workdir.root),
+        prefix=literal("; ".join(["set -euo pipefail", *exports, ""])),
+        installing=lines([*exports, *dry_run.installing(request, gpus)]),
+        marks=marks([step.dir for step in request.pending]) or " []",
+    )
+    waiting = waits(request.pending)
+    gpu = dry_run.wants_gpu(request, gpus)
+    return "\n".join(
+        [dry_run.heading(request), head, *(rule(s, waiting[s.dir], gpu) for s in request.pending)]
+    )
+
+
+def rule(step: Step, after: list[str], gpu: bool) -> str:
+    name = step.name if step.name.startswith(step.kind) else f"{step.kind}.{step.name}"
+    command = "ORCH_THREADS={threads} bash " + literal(shlex.quote(f"{step.dir}/run.sh"))
+    parts = [
+        f"rule {re.sub(r'[^A-Za-z0-9]', '_', name)}_{step.hash}:",
+        *([f"    input:{marks(after)}"] if after else []),
+        f"    output: {f'{step.dir}/{DONE}'!r}",
+        f"    threads: {step.threads or FREE_THREADS}",
+        *([f"    resources: gpu={step.gpus}"] if gpu and step.gpus else []),
+        *(["    localrule: True"] if step.kind == "download" else []),  # compute nodes are often offline
+        f"    shell: {command!r}",
+    ]
+    return script.comment(f"[{step.stage}] {step.about}") + "\n".join(parts) + "\n"
+
+
+def marks(directories: list[str]) -> str:
+    return "".join(
+        f"\n        ancient({f'{directory}/{DONE}'!r})," for directory in dict.fromkeys(directories)
+    )
+
+
+def lines(commands: list[str]) -> str:
+    """A shell script as a Python expression, with a line for each command."""
+    texts = [repr(f"{line}\n") for line in commands if not line.lstrip().startswith("#")]
+    return "(" + "".join(f"\n        {text}" for text in texts) + "\n    )"
+
+
+def literal(text: str) -> str:
+    """Snakemake would take what stands in braces for a field."""
+    return text.replace("{", "{{").replace("}", "}}")

@@ -1,0 +1,1 @@
+"""The work directory: its steps, their marks and states, and its variants."""

@@ -1,0 +1,154 @@
+"""A work directory: its format, its variants and its links."""
+
+import contextlib
+import json
+import os
+import time
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from orchestrator import files
+from orchestrator.files import read_json, write_json, write_text
+from orchestrator.messages import UserError, suggest
+from orchestrator.plan import script
+from orchestrator.plan.plan import Plan, Step
+from orchestrator.run.store.marks import DONE, STEP_FILE, stamp
+
+FORMAT = 2
+INDEX = "orch.json"
+ATTIC = "attic"
+OURS = ("steps", "corpora", "models", "variants", "toolkits", ATTIC, "results.json", "report.html")
+LARGE = 1 << 20  # smaller inputs are hashed every time, which no trick of timestamps can fool
+
+
+class Workdir:
+    def __init__(self, root: Path) -> None:
+        self.root = root.absolute()
+        taken = [
+            name for name in OURS if os.path.lexists(self.root / name)
+        ]  # another orch writes the index first
+        if (found := self.index.get("format", FORMAT)) > FORMAT:
+            raise UserError(f"{root} has format {found}, which needs a newer orch than this one.")
+        if taken and not self.index:
+            raise UserError(f"{root} is no work directory, and has a '{taken[0]}' already. Choose another.")
+
+    @property
+    def index(self) -> dict[str, Any]:
+        try:
+            return dict(read_json(self.root / INDEX))
+        except FileNotFoundError:
+            return {}
+        except ValueError:
+            mend = json.dumps({"format": 1})  # any later format is migrated again, which does no harm
+            raise UserError(f"{self.root / INDEX} is damaged. Write {mend} into it, and run again.") from None
+
+    def latest(self) -> Plan | None:
+        variant = self.index.get("variant")
+        return read_manifest(path) if variant and (path := self.manifest(variant)).exists() else None
+
+    def causes(self) -> dict[str, str]:
+        return dict(self.index.get("causes", {}))
+
+    def plan(self, variant: str | None = None) -> Plan:
+        """The plan of a recorded variant, or else of the latest."""
+        if (plan := self.latest()) is None:
+            raise UserError(f"{self.root} is no work directory: nothing has been run in it.")
+        if variant in (None, plan.variant):
+            return plan
+        if variant not in (known := [path.stem for path in self.root.glob("variants/*.json")]):
+            raise UserError(f"there is no variant '{variant}'. {suggest(str(variant), known)}")
+        return read_manifest(self.manifest(variant))
+
+    def manifest(self, variant: str) -> Path:
+        return self.root / "variants" / f"{variant}.json"
+
+    def variants(self) -> dict[Path, Plan]:
+        """Oldest first."""
+        manifests = sorted(self.root.glob("variants/*.json"), key=lambda path: path.stat().st_mtime)
+        return {path: read_manifest(path) for path in manifests}
+
+    def has(self, step: Step) -> bool:
+        """Whether a step has been finished here, be its mark good or not."""
+        return (self.root / step.dir / DONE).exists()
+
+    def existing(self) -> list[str]:
+        return sorted(f"steps/{path.name}" for path in self.root.glob("steps/*"))
+
+    @cached_property
+    def digests(self) -> dict[str, list[str]]:
+        try:
+            return dict(read_json(self.root / "digests.json"))
+        except (FileNotFoundError, ValueError):
+            return {}
+
+    def digest(self, path: Path) -> str:
+        """A file's digest. That of a large file is kept for as long as the file is untouched."""
+        now = stamp(path)
+        if path.stat().st_size < LARGE or self.digests.get(str(path), [None])[0] != now:
+            self.digests[str(path)] = [now, files.digest(path)]
+        return self.digests[str(path)][1]
+
+    def record(self, plan: Plan, causes: dict[str, str]) -> None:
+        """Make this plan the latest variant, with the cause of each step that supersedes another."""
+        if not self.index:
+            write_json(self.root / INDEX, {"format": FORMAT})
+        self.migrate()
+        manifest = {"format": FORMAT} | plan.to_json()
+        write_text(self.manifest(plan.variant), json.dumps(manifest, ensure_ascii=False))
+        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant, "causes": causes})
+        write_json(self.root / "digests.json", self.digests)
+
+    def migrate(self) -> None:
+        """Bring a directory of format 1 up to date. This adds files, and changes none of a step's."""
+        if self.index["format"] < FORMAT:
+            from orchestrator.run.store import migration
+
+            for plan in self.variants().values():
+                migration.adopt(self.root, plan)
+            write_json(self.root / INDEX, self.index | {"format": FORMAT})
+
+    def write_script(self, step: Step) -> Path:
+        path = self.root / step.dir / "run.sh"
+        write_json(path.with_name(STEP_FILE), vars(step))
+        write_text(path, script.standalone(step))
+        return path
+
+    def link(self, plan: Plan, done: set[str]) -> None:
+        """Point corpora/ and models/ at what this plan has finished, and at nothing else."""
+        wanted = {
+            self.root / name: os.path.relpath(target, Path(name).parent)
+            for name, target in plan.links.items()
+            if "/".join(target.split("/")[:2]) in done
+        }
+        for path in [*self.root.glob("models/*"), *self.root.glob("corpora/*/*")]:
+            if path.is_symlink() and str(path.readlink()) != wanted.get(path):
+                path.unlink(missing_ok=True)
+            elif not path.is_symlink() and str(path.relative_to(self.root)) in plan.links:
+                shelve(self.root, path.name, [path])  # a copy followed the link, and would go stale unseen
+        for path, target in wanted.items():
+            if not os.path.lexists(path):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with contextlib.suppress(FileExistsError):  # another orch was quicker
+                    path.symlink_to(target)
+
+
+def read_manifest(path: Path) -> Plan:
+    try:
+        manifest = read_json(path)
+        if manifest.pop("format", 1) < FORMAT:
+            from orchestrator.run.store import migration
+
+            manifest = migration.upgraded(path.parents[1], manifest)
+        return Plan.from_json(manifest)
+    except ValueError:
+        raise UserError(f"{path} is damaged. Delete it: running its variant again writes it anew.") from None
+
+
+def shelve(root: Path, name: str, paths: Iterable[Path]) -> None:
+    """Move things out of the way, to where only `orch gc` deletes them."""
+    folder = root / ATTIC / f"{name}.{time.strftime('%Y%m%d-%H%M%S')}.{os.getpid()}"
+    folder.mkdir(parents=True, exist_ok=True)
+    for path in paths:
+        path.rename(folder / path.name)

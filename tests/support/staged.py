@@ -1,0 +1,65 @@
+"""Work directories with made-up outputs, to see how any result is shown without waiting for 139 trainings."""
+
+import json
+import random
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.files import write_json, write_text
+from orchestrator.plan.planner import make_plan
+from orchestrator.recipe.load import load
+from orchestrator.run.store.marks import DONE, Mark
+from orchestrator.run.store.workdir import Workdir
+
+SENTENCES = ["A man rides a bicycle.", "Two dogs play in the snow.", "She reads.", "It rains all day."]
+REPORTS = {
+    "read": {"lines": 20106, "dropped": {"not in every language": 12}},
+    "split": {"sets": {"dev": 1000, "test": 1106, "rest": 18000}},
+    "clean": {"kept": 17950, "dropped": {"too long": 8, "in a dev or test set": 42}},
+    "sample": {"kept": 1000, "dropped": {"not sampled": 16950}},
+}
+
+
+def plan_of(name, profile="demo", *options):
+    return make_plan(load(name, profile, options), Path("/nonexistent"), options).plan
+
+
+def figures(bleu, **more):
+    return {
+        "bleu": bleu,
+        "interval": [bleu - 1.25, bleu + 1.25],
+        "signature": "nrefs:1|tok:13a",
+        "chrf": bleu + 20,
+        "chrf_signature": "nrefs:1|nc:6",
+        "off_target": 0.125,
+        "reference_off_target": 0.005,
+    } | more
+
+
+def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTENCES, steps=None, **changes):
+    """Record a plan, and make its steps (all, unless some are given) look done."""
+    plan, workdir, chance = replace(plan, **changes), Workdir(root), random.Random(1)
+    workdir.record(plan, {})
+    rows = list(dict.fromkeys(score.row for score in plan.scores))
+    for score in plan.scores:
+        own = bleu(score) if bleu else 10 + rows.index(score.row) + 4 * chance.random()
+        write_json(root / score.scores, figures(own))
+        for file in (score.hypothesis, score.reference, score.original):
+            write_text(root / file, "".join(f"{line}\n" for line in text))
+        for mark, file in score.p_values.items():
+            write_json(root / file, [p_value(score, rival) for rival in score.marks[mark]])
+    for step in plan.steps.values() if steps is None else steps:
+        if step.kind in REPORTS:
+            write_json(root / step.dir / "report.json", REPORTS[step.kind])
+        elif step.kind in ("check", "score") and "report.json" in step.makes:
+            report = (
+                {"language": "de", "bleu": 100} if "round-trip" in step.name else {"lines": 4, "overlap": 0}
+            )
+            write_json(root / step.dir / "report.json", report)
+        if step.kind == "train":
+            points = ({"updates": 1000 * n, "dev_bleu": 30 * n / (n + 9)} for n in range(1, 101))
+            write_text(root / step.dir / "metrics.jsonl", "".join(f"{json.dumps(p)}\n" for p in points))
+        inputs, seconds = {need[-12:]: "same" for need in step.needs}, step.cost * (1 + chance.random())
+        mark = Mark("same", inputs, {}, {"sockeye": ["sockeye==3.1.34"]}, "node1", 0, seconds, text[:1])
+        write_json(root / step.dir / DONE, vars(mark))
+    return workdir
