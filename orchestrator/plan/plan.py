@@ -66,6 +66,21 @@ class Score:
     def column(self) -> str:
         return f"{self.testset} {self.source}-{self.target}"
 
+    @property
+    def variation(self) -> str:
+        """The part of the system's name that comes from `each`, such as ".zh"."""
+        return "".join(self.system.partition(".")[1:])
+
+    @property
+    def texts(self) -> list[str]:
+        """The steps that hold `original` and `reference`."""
+        return needs_of(f"{self.original} {self.reference}", "")
+
+    @property
+    def comparisons(self) -> dict[str, str]:
+        """For each mark, the step that compares the system with its rivals."""
+        return {mark: file.rpartition("/")[0] for mark, file in self.p_values.items()}
+
 
 def row(system: str, pivot: bool) -> str:
     return f"{system} (pivot)" if pivot else system
@@ -82,7 +97,18 @@ class Trained:
     parent: str | None
     source_vocabulary: str  # step directories
     target_vocabulary: str
-    data: list[str]  # corpus.source-target
+    data: list[Any]  # each is [corpus, the corpus's family, "de-en"]
+
+    def __post_init__(self) -> None:
+        for n, pair in enumerate(self.data):
+            if isinstance(pair, str):  # corpus.de-en
+                corpus, _, direction = pair.rpartition(".")
+                self.data[n] = [corpus, corpus.partition(".")[0], direction]
+
+    @property
+    def family(self) -> str:
+        """The entry's name, without the values of `each` and the seed."""
+        return self.model.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -116,6 +142,13 @@ class Plan:
     revisions: dict[str, int]  # of the plumbing
     exports: dict[str, Export] = field(default_factory=dict)  # by model
     scripts: dict[str, str] = field(default_factory=dict)  # those of exported models
+    others: dict[str, str] = field(default_factory=dict)  # a sentence about each system that is not trained
+
+    @property
+    def round_trips(self) -> list[str]:
+        """The steps whose report.json has a language's ceiling on BLEU."""
+        steps = self.steps.values()
+        return [s.dir for s in steps if s.name.startswith("check-round-trip.") and "report.json" in s.makes]
 
     @property
     def variant(self) -> str:

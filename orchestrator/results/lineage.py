@@ -42,7 +42,7 @@ def lineage(plan: Plan, label: Callable[[str], str] = str) -> list[Node]:
         found = nodes[node(name)]
         found.teachers.update(map(label, translators[model.step]))
         if not found.models:
-            for corpus, _, direction in (pair.rpartition(".") for pair in model.data):
+            for corpus, _, direction in model.data:
                 found.corpora.setdefault(label(corpus), []).append(direction)
         found.models.append(name)
     return roots
