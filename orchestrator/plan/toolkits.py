@@ -55,8 +55,10 @@ class Description(Checked):
     """Whether its subwords for a word are the same in any context."""
     converts: list[str] = []
     """For a decoder: the toolkits whose models it can take."""
+    ensembles: bool = False
+    """Whether its `translate` template takes a list of models as `model`."""
     honours: dict[str, str | list[Any]] = {}
-    """Each setting that its templates act on: `any`, or the values that they can."""
+    """What its templates act on: `any` for a section or a setting, or the values that a setting may have."""
     progress: str | None = None
     """A pattern that finds the number of updates in its log."""
     failures: list[Failure] = []
@@ -120,9 +122,10 @@ class Toolkit:
 
     def refused(self, section: str, settings: Checked) -> tuple[str, str] | None:
         """The first of these settings that the toolkit cannot honour, and why."""
+        honours = self.description.honours
         for name, field in type(settings).model_fields.items():
-            value, allowed = getattr(settings, name), self.description.honours.get(f"{section}.{name}")
-            allowed = [field.default] if allowed is None else allowed
+            value = getattr(settings, name)
+            allowed = honours.get(f"{section}.{name}", honours.get(section, [field.default]))
             if name not in ("threads", "flags") and allowed != "any" and value not in allowed:
                 choices = " or ".join("null" if v is None else str(v) for v in allowed)
                 return name, f"{self.name} cannot honour {section}.{name} = {value}, only {choices}."
@@ -196,9 +199,13 @@ class Toolkits:
             raise UserError(f"the toolkit '{toolkit.name}' has no {file}.")
         try:
             template = self.jinja.get_template(f"{toolkit.name}/{file}")
-            return Shell(
-                template.render(helpers=toolkit.dir, python=f"{toolkit.name}-python", **values).strip()
-            )
+            values |= {"helpers": toolkit.dir, "python": f"{toolkit.name}-python"}
+            command = template.render(values)
+            # A user's template may stand beside a built-in toolkit.yaml that promises sampling.
+            samples = operation == "translate" and values["decoding"].samples
+            if samples and command == template.render(values, seed=values["seed"] + 1):
+                raise TemplateError("it cannot honour decoding.sampling, since it does not use `seed`.")
+            return Shell(command.strip())
         except (TemplateError, TypeError, ArithmeticError) as error:
             line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
             raise UserError(f"{toolkit.files[file]}{line}: {error}") from None

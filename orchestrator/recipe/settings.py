@@ -104,6 +104,15 @@ class Decoding(Checked):
     """5 gives the penalty of GNMT."""
     batch_sentences: PositiveInt = 32
     precision: Literal["model", "int8"] = "model"
+    sampling: bool = False
+    """Draw each subword from the model's distribution. `beam` is then not used."""
+    top_k: PositiveInt | None = None
+    """Sample among this many likeliest subwords. It implies `sampling`."""
+
+    @property
+    def samples(self) -> bool:
+        """Whether translations are drawn at random, by either setting."""
+        return self.sampling or self.top_k is not None
 
 
 class Mixing(Checked):

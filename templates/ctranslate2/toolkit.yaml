@@ -12,17 +12,9 @@ environment:
 sees_gpu: import sys, ctranslate2; sys.exit(not ctranslate2.get_cuda_device_count())
 converts: [sockeye]
 honours:
-  network.encoder_layers: any
-  network.decoder_layers: any
-  network.size: any
-  network.heads: any
-  network.feed_forward: any
-  network.tied_embeddings: any
-  network.max_length: any
-  decoding.beam: any
-  decoding.length_penalty: any
-  decoding.batch_sentences: any
-  decoding.precision: any
+  network: any
+  decoding: any
+  decoding.length_penalty_offset: [0]
 failures:
   - pattern: libcublas\S* is not found or cannot be loaded
     advice: >-

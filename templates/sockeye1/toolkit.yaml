@@ -13,38 +13,14 @@ requires: [sockeye==1.18.106]
 commands: [sockeye-prepare-data, sockeye-average]
 borrows: [shared/history.py, sockeye/vocabulary.py]
 sees_gpu: import sys, mxnet; sys.exit(not mxnet.context.num_gpus())
+ensembles: true
 honours:
-  network.encoder_layers: any
-  network.decoder_layers: any
-  network.size: any
-  network.heads: any
-  network.feed_forward: any
-  network.tied_embeddings: any
-  network.max_length: any
-  training.batch_words: any
-  training.bucket_width: any
-  training.dropout: any
-  training.label_smoothing: any
-  training.learning_rate: any
-  training.schedule: any
-  training.warmup: any
-  training.plateau_factor: any
-  training.plateau_patience: any
-  training.continue_schedule: any
-  training.adam_betas: any
-  training.adam_epsilon: any
-  training.checkpoint_every: any
-  training.min_updates: any
-  training.max_updates: any
-  training.stop_on: any
-  training.patience: any
-  training.min_improvement: any
-  training.average_last: any
-  training.gpus: any
-  decoding.beam: any
-  decoding.length_penalty: any
-  decoding.length_penalty_offset: any
-  decoding.batch_sentences: any
+  network: any
+  training: any
+  decoding: any
+  decoding.precision: [model]
+  decoding.sampling: [false]
+  decoding.top_k: [null]
 progress: 'Batch \[(\d+)\]'
 failures:
   - pattern: out of memory|bad_alloc|MemoryError

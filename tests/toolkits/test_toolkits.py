@@ -4,6 +4,7 @@ import importlib.util
 import json
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from test_toolkit_contract import Run, install, write_experiment
 
 from orchestrator.messages import UserError
 from orchestrator.plan.toolkits import BUILT_IN, Toolkits
+from orchestrator.recipe.settings import Decoding, Network, Training
 from orchestrator.run.environments.environment import Environment
 
 COMMANDS = {
@@ -38,17 +40,49 @@ def test_the_paper_profile_gives_t2t_its_own_learning_rate():
 
 
 @pytest.mark.parametrize("toolkit", COMMANDS)
-def test_a_setting_that_is_not_honoured_is_refused(toolkit):
-    with pytest.raises(UserError, match=rf"{toolkit} cannot honour decoding\.precision = int8"):
-        plan_of("currey2019", "demo", f"toolkit={toolkit}", "decoding.precision=int8")
+@pytest.mark.parametrize(("name", "value"), [("precision", "int8"), ("sampling", True), ("top_k", 10)])
+def test_a_setting_that_is_not_honoured_is_refused(toolkit, name, value):
+    with pytest.raises(UserError, match=rf"{toolkit} cannot honour decoding\.{name} = {value}"):
+        plan_of("currey2019", "demo", f"toolkit={toolkit}", f"decoding.{name}={value}")
+
+
+@pytest.mark.parametrize(
+    ("honours", "refused"),
+    [
+        ("{}", "beam"),
+        ("{network: any}", "beam"),
+        ("{decoding.beam: any, decoding.precision: [model, int8]}", "sampling"),
+        ("{decoding: any, decoding.beam: [1, 5]}", "beam"),
+        ("{decoding: any, decoding.beam: [2]}", None),
+        ("{decoding: any}", None),
+    ],
+)
+def test_a_toolkit_honours_whole_sections_or_single_settings(tmp_path, honours, refused):
+    (tmp_path / "templates/mine").mkdir(parents=True)
+    (tmp_path / "templates/mine/toolkit.yaml").write_text(f"about: Mine.\nhonours: {honours}\n")
+    found = Toolkits([tmp_path])["mine"].refused("decoding", Decoding(beam=2, sampling=True))
+    assert (found and found[0]) == refused
+
+
+def test_a_users_template_that_knows_no_sampling_is_refused(tmp_path):
+    (tmp_path / "templates/sockeye").mkdir(parents=True)
+    (tmp_path / "templates/sockeye/translate.sh.j2").write_text("translate --models {{ model }}")
+    toolkits = Toolkits([tmp_path])
+    render = partial(toolkits.render, toolkits["sockeye"], "translate", model=["a", "b c"], seed=1)
+    assert render(decoding=Decoding()) == "translate --models a 'b c'"
+    with pytest.raises(UserError, match=r"translate\.sh\.j2: it cannot honour decoding\.sampling"):
+        render(decoding=Decoding(top_k=5))
 
 
 @pytest.mark.parametrize("toolkit", ["sockeye", *COMMANDS])
 def test_each_setting_that_is_honoured_is_in_a_template(toolkit):
     folders = [BUILT_IN / toolkit, BUILT_IN / "shared", *[BUILT_IN / "sockeye"] * (toolkit == "sockeye1")]
     text = "".join(path.read_text() for folder in folders for path in folder.glob("*.j2"))
-    for setting in Toolkits()[toolkit].description.honours:
-        assert re.search(rf"\.{setting.partition('.')[2]}\b", text), setting
+    honours = Toolkits()[toolkit].description.honours
+    for section in (Network, Training, Decoding):
+        for name in section.model_fields.keys() - {"threads", "flags"}:
+            if f"{section.__name__.lower()}.{name}" not in honours:
+                assert re.search(rf"\.{name.replace('sampling', 'samples')}\b", text), name
 
 
 @pytest.mark.parametrize("toolkit", [*COMMANDS, "sentencepiece"])
