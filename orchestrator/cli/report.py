@@ -19,8 +19,8 @@ from orchestrator.cli.workdir import directory_argument
 def report(directory: Path, style: str | None, variant: str | None) -> None:
     """Write report.html and results.json from what has finished, and print the tables."""
     from orchestrator.results.formats import FORMATS
-    from orchestrator.results.legend import withheld
-    from orchestrator.results.publish import publish, read_scores
+    from orchestrator.results.legend import legend
+    from orchestrator.results.publish import done_steps, publish, read_results
     from orchestrator.run.store.status import standing, survey
     from orchestrator.run.store.workdir import Workdir
 
@@ -30,8 +30,8 @@ def report(directory: Path, style: str | None, variant: str | None) -> None:
     if style is None:
         click.echo(publish(workdir, plan, statuses))
         return
-    _, scores = read_scores(workdir, plan, standing(workdir, plan, statuses))
+    results = read_results(workdir, plan, done_steps(standing(workdir, plan, statuses)))
     if style == "csv":  # the other formats have a place for these
-        for line in [*(f"Warning: {warning}" for warning in scores.warnings), *withheld(plan, scores)]:
+        for line in [f"Warning: {text}" for text in results.warnings] + legend(results, "failed_checks"):
             click.echo(line, err=True)
-    click.echo(FORMATS[style](plan, scores))
+    click.echo(FORMATS[style](results))

@@ -6,7 +6,6 @@ import subprocess
 import time
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -32,47 +31,12 @@ class ScriptFailed(Exception):
     """A script of the model failed. The message ends with what it said last."""
 
 
-@dataclass(frozen=True)
-class Pipeline:
-    scripts: list[list[str]]  # each with its arguments
-    directory: Path
-    variables: dict[str, str]
-
-    def translate(self, lines: list[list[str]]) -> list[list[str]]:
-        """Translate each segment of each line. Lines without any do not cost the loading of a model."""
-        texts = [segment for line in lines for segment in line]
-        for script in self.scripts if texts else ():
-            texts = self.run(script, texts)
-        translations = iter(texts)
-        return [list(islice(translations, len(line))) for line in lines]
-
-    def run(self, script: list[str], lines: list[str]) -> list[str]:
-        done = subprocess.run(
-            ["bash", *script],
-            input=encode(lines),
-            capture_output=True,
-            cwd=self.directory,
-            env=self.variables,
-        )
-        said = done.stderr.decode(errors="replace").splitlines()
-        if done.returncode:
-            raise ScriptFailed(
-                "\n".join([f"{script[0]} failed with exit status {done.returncode}:", *said[-15:]])
-            )
-        if len(output := Block(f"the output of {script[0]}", 1, done.stdout).lines()) != len(lines):
-            raise ScriptFailed(f"{script[0]} was given {len(lines):,} lines and printed {len(output):,}.")
-        for line in said:
-            if line.startswith(NOTE):
-                note(line.removeprefix(NOTE))
-        return output
-
-
 def translate(
     folder: Path, route: Sequence[str], source: IO[bytes], target: IO[bytes], split: bool = True
 ) -> None:
     """Translate along a `route` of languages: sentence by sentence, or without `split` line by line."""
     exported = Exported.read(folder)
-    first, *later = checked(exported, route)
+    first, *later = resolve_route(exported, route)
     language, into = Language.parse(first), Language.parse(later[-1])
     scripts = [
         [f"{SCRIPTS}/tokenize.{first}.sh"],
@@ -85,17 +49,36 @@ def translate(
         for path in folder.absolute().iterdir():
             if path.name not in (EXPORT_SCRATCH, "bin"):
                 (directory / path.name).symlink_to(path)
-        pipeline = Pipeline(scripts, directory, variables(exported, folder, directory / "bin"))
-        for block in arriving(source):
+        variables = install_toolkits(exported, folder, directory / "bin")
+        for block in read_blocks(source):
             lines = [
                 sentences(line, language) if split else [line] * bool(line) for line in normalised(block)
             ]
-            target.write(encode(join(line, into) for line in pipeline.translate(lines)))
+            texts = [segment for line in lines for segment in line]
+            for script in scripts if texts else ():  # blank lines do not cost the loading of a model
+                texts = run_script(script, texts, directory, variables)
+            translations = iter(texts)
+            target.write(encode(join(list(islice(translations, len(line))), into) for line in lines))
             target.flush()
 
 
-def checked(exported: Exported, route: Sequence[str]) -> list[str]:
-    """The route in the model's own language codes."""
+def run_script(script: list[str], lines: list[str], directory: Path, variables: dict[str, str]) -> list[str]:
+    """Pass lines through a script, check that as many come out, and repeat its notes."""
+    command, name = ["bash", *script], script[0]
+    done = subprocess.run(command, input=encode(lines), capture_output=True, cwd=directory, env=variables)
+    said = done.stderr.decode(errors="replace").splitlines()
+    if done.returncode:
+        raise ScriptFailed("\n".join([f"{name} failed with exit status {done.returncode}:", *said[-15:]]))
+    if len(output := Block(f"the output of {name}", 1, done.stdout).lines()) != len(lines):
+        raise ScriptFailed(f"{name} was given {len(lines):,} lines and printed {len(output):,}.")
+    for line in said:
+        if line.startswith(NOTE):
+            note(line.removeprefix(NOTE))
+    return output
+
+
+def resolve_route(exported: Exported, route: Sequence[str]) -> list[str]:
+    """Put a route into the model's own language codes, and refuse one that it was not trained for."""
 
     def find(language: str, way: str, known: list[str]) -> str:
         if (label := find_label(language, known)) is None:
@@ -114,8 +97,8 @@ def checked(exported: Exported, route: Sequence[str]) -> list[str]:
     return [legs[0][0], *(into for _, into in legs)]
 
 
-def variables(exported: Exported, folder: Path, commands: Path) -> dict[str, str]:
-    """The environment that the evaluation had, with its toolkits installed and linked into `commands`."""
+def install_toolkits(exported: Exported, folder: Path, commands: Path) -> dict[str, str]:
+    """Install the toolkits, link them into `commands`, and return the variables that the evaluation had."""
     gpu = bool(machine.gpus(None))
     environments = [Environment.copied_to(folder / toolkit) for toolkit in exported.toolkits]
     for environment in environments:
@@ -124,12 +107,12 @@ def variables(exported: Exported, folder: Path, commands: Path) -> dict[str, str
     return shell_variables(environments, commands, exported.threads, int(gpu))
 
 
-def arriving(stream: IO[bytes]) -> Iterator[Block]:
-    """Whole lines: a full block, or whatever has come when the input keeps it waiting."""
+def read_blocks(stream: IO[bytes]) -> Iterator[Block]:
+    """Read whole lines in blocks. A block ends when it is full, or when the input keeps it waiting."""
     pending, number, ended = bytearray(), 1, False
     while not ended:
         deadline = None  # set by the block's first whole line
-        while deadline is None or (len(pending) < BLOCK and ready(stream, deadline)):
+        while deadline is None or (len(pending) < BLOCK and has_input(stream, deadline)):
             chunk = os.read(stream.fileno(), 1 << 16)
             pending += chunk
             if ended := not chunk:
@@ -145,12 +128,13 @@ def arriving(stream: IO[bytes]) -> Iterator[Block]:
         del pending[:end]
 
 
-def ready(stream: IO[bytes], deadline: float) -> bool:
+def has_input(stream: IO[bytes], deadline: float) -> bool:
+    """Wait for something to read, but no longer than until the deadline."""
     return bool(select.select([stream], [], [], max(0, deadline - time.monotonic()))[0])
 
 
 def normalised(block: Block) -> list[str]:
-    """The lines as the data stage would have written them."""
+    """Tidy a block's lines and put them into NFC, as the data stage does."""
     lines = block.lines()
     for number, line in enumerate(lines, block.first_line):
         if len(line) > MAX_LINE:

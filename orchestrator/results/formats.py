@@ -2,149 +2,91 @@
 
 import csv
 import io
-import re
 import shutil
+from collections.abc import Callable
+from functools import partial
 from operator import truediv
 
+import rich.table
 from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
 
-from orchestrator.plan.plan import Plan
-from orchestrator.results.grids import Figure, Grid, grids
 from orchestrator.results.legend import legend
-from orchestrator.results.tables import Scores
-
-MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#]|^[-+]")
-LATEX = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # after \\ they would be its options
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {"±": r"$\pm$", "†": r"\dag{}", "‡": r"\ddag{}"}
-)
+from orchestrator.results.rows import Results
+from orchestrator.results.tables import MEASURES, Figure, Table, all_systems, recipe_tables
+from orchestrator.results.templates import JINJA, one_line
 
 
-def all_grids(scores: Scores) -> list[Grid]:
-    return [grid for table in scores.tables for grid in grids(table)]
+def printed_tables(results: Results) -> list[Table]:
+    return [part for table in recipe_tables(results) for part in table.showing(*MEASURES)]
 
 
-def words(*parts: str) -> str:
-    return " ".join(" ".join(parts).split())
+def from_template(name: str, results: Results) -> str:
+    values = {"warnings": results.warnings, "tables": printed_tables(results), "legend": legend(results)}
+    return JINJA.get_template(name).render(values).rstrip()
 
 
-def plain(plan: Plan, scores: Scores) -> str:
-    width = shutil.get_terminal_size((120, 0)).columns
-    blocks = [f"Warning: {warning}" for warning in scores.warnings]
-    blocks += [aligned(grid, width) for grid in all_grids(scores)]
-    return "\n\n".join([*blocks, "\n".join(legend(plan, scores))])
+def terminal(results: Results) -> str:
+    blocks = [f"Warning: {warning}" for warning in results.warnings]
+    return "\n\n".join([*blocks, *map(terminal_table, printed_tables(results)), "\n".join(legend(results))])
 
 
-def aligned(grid: Grid, width: int) -> str:
-    """The columns that do not fit the width go on underneath."""
-    count = len(grid.measures)
-    gap = "    " if count > 1 else "  "
-    heads = [[Figure(measure)] * (count > 1) for measure in grid.measures * len(grid.columns)]
-    figures = [stacked(head + [row[n] for row in grid.rows.values()]) for n, head in enumerate(heads)]
-    names = padded([*[""] * (2 if count > 1 else 1), *grid.rows])
-    blocks = [names]
-    for n, title in enumerate(grid.columns):
-        column = padded([title, *map("  ".join, zip(*figures[n * count : (n + 1) * count], strict=True))])
-        if blocks[-1] is not names and cell_len(blocks[-1][0] + gap + column[0]) > width:
-            blocks.append(names)
-        blocks[-1] = list(map(gap.join, zip(blocks[-1], column, strict=True)))
-    return f"{grid.title}\n" + "\n\n".join("\n".join(map(str.rstrip, block)) for block in blocks)
+def terminal_table(table: Table) -> str:
+    """Lay out a table. Columns that do not fit the terminal go on underneath, so that no figure is cut."""
+    width, several = shutil.get_terminal_size((120, 0)).columns, len(table.measures) > 1
+    names, gap = "\n" * (2 if several else 1) + "\n".join(table.systems), 4 if several else 2
+    blocks: list[str] = []
+    for column in table.columns:
+        stacks = [
+            stacked([Figure(measure)] * several + [table.figure(s, column, measure) for s in table.systems])
+            for measure in table.measures
+        ]
+        text = f"{table.heading(column, short=True)}\n{side_by_side(stacks, 2)}"
+        wider = side_by_side([*blocks[-1:], text], gap)
+        if blocks and max(map(cell_len, wider.splitlines())) <= width:
+            blocks[-1] = wider
+        else:
+            blocks.append(side_by_side([names, text], gap))
+    return f"{table.caption}\n" + "\n\n".join(blocks)
 
 
-def stacked(figures: list[Figure]) -> list[str]:
-    """Figures with their decimal points under one another."""
+def stacked(figures: list[Figure]) -> str:
+    """Put figures under one another, aligned at their decimal points."""
     size = max(len(figure.text) for figure in figures)
-    return padded(
-        [f"{f.text:>{size}} {words(f.spread and f'±{f.spread}', f.marks, f.remark)}" for f in figures]
-    )
+    notes = (one_line(f"{f.spread and '±'}{f.spread} {f.marks} {f.unfinished}") for f in figures)
+    return "\n".join(f"{f.text:>{size}} {note}".rstrip() for f, note in zip(figures, notes, strict=True))
 
 
-def padded(texts: list[str]) -> list[str]:
-    texts = list(map(str.rstrip, texts))
-    size = max(map(cell_len, texts))
-    return [text + " " * (size - cell_len(text)) for text in texts]
+def side_by_side(blocks: list[str], gap: int) -> str:
+    """Put blocks of text beside one another. rich knows which characters are twice as wide."""
+    grid = rich.table.Table.grid(padding=(0, gap, 0, 0))
+    grid.add_row(*map(Text, blocks))
+    lines = Console(width=10_000).render_lines(grid, pad=False)
+    return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)
 
 
-def markdown(plan: Plan, scores: Scores) -> str:
-    def text(raw: str) -> str:
-        return MARKDOWN.sub(r"\\\g<0>", words(raw))
-
-    def entry(f: Figure) -> str:
-        return words(
-            f"**{f.text}**" if f.best else f.text, f.spread and f"±{f.spread}", text(f.marks), f.remark
-        )
-
-    blocks = [f"> **Warning:** {text(warning)}" for warning in scores.warnings]
-    for grid in all_grids(scores):
-        heads = [
-            words(column, m * (len(grid.measures) > 1)) for column in grid.columns for m in grid.measures
-        ]
-        lines = [["System", *map(text, heads)], [":--", *["--:"] * len(heads)]]
-        lines += [[text(name), *map(entry, figures)] for name, figures in grid.rows.items()]
-        blocks += [f"**{text(grid.title)}**", "\n".join(f"| {' | '.join(line)} |" for line in lines)]
-    return "\n\n".join([*blocks, "\n".join(f"- {text(line)}" for line in legend(plan, scores))])
-
-
-def latex(plan: Plan, scores: Scores) -> str:
-    """It needs no package."""
-
-    def text(raw: str) -> str:
-        return re.sub("-(?=-)", "-{}", words(raw).translate(LATEX))  # two hyphens would make a dash
-
-    def entry(f: Figure) -> str:
-        bleu = rf"\textbf{{{f.text}}}" if f.best else text(f.text)
-        marks = f.marks and rf"\textsuperscript{{{text(f.marks)}}}"
-        return words(bleu + marks, f.spread and rf"{{\scriptsize$\pm${f.spread}}}", f.remark)
-
-    def row(*entries: str) -> str:
-        return " & ".join(entries) + r" \\"
-
-    blocks = [rf"\textbf{{Warning:}} {text(warning)}" for warning in scores.warnings]
-    for grid in all_grids(scores):
-        count, columns = len(grid.measures), list(map(text, grid.columns))
-        spans = [rf"\multicolumn{{{count}}}{{c}}{{{column}}}" for column in columns]
-        head = [row("", *spans), row("System", *grid.measures * len(columns))]
-        lines = [
-            rf"\begin{{tabular}}{{l{'r' * count * len(columns)}}}",
-            r"\hline",
-            *(head if count > 1 else [row("System", *columns)]),
-            r"\hline",
-            *(row(text(name), *map(entry, figures)) for name, figures in grid.rows.items()),
-            r"\hline",
-            r"\end{tabular}",
-            rf"\caption{{{text(grid.title)}}}",
-        ]
-        style = r"\centering\small\setlength{\tabcolsep}{3pt}"
-        blocks.append("\n".join([r"\begin{table*}", style, *lines, r"\end{table*}"]))
-    return "\n\n".join([*blocks, *map(text, legend(plan, scores))])
-
-
-def spreadsheet(plan: Plan, scores: Scores) -> str:
-    """A row for each system, test set and direction."""
+def spreadsheet(results: Results) -> str:
+    """CSV, with a line for each system, route, test set and direction."""
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
-    names, measures = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
-    extras = ["ceiling", "seen_in_training", "seen_in_dev"]
-    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *measures, "published", "variant", *extras])
-    variant = plan.variant
-    for cell in scores.whole.cells:
-        identity = [getattr(cell.score, name) for name in names]
-        bleu = [len(cell.results), cell.bleu, cell.spread, "".join(cell.marks)]
-        seen = cell.results[0]["seen"]
-        shares = [truediv(*seen[text]) if text in seen else None for text in ("training", "dev")]
-        more = [cell.published, variant, cell.mean("ceiling"), *shares]
-        writer.writerow(map(field, [*identity, *bleu, *map(cell.mean, measures), *more]))
+    names, means = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
+    extras = ["published", "variant", "ceiling", "seen_in_training", "seen_in_dev"]
+    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *means, *extras])
+    for cell in all_systems(results).cells:
+        first, bleu = cell.rows[0], [len(cell.rows), cell.bleu, cell.spread, "".join(cell.marks)]
+        seen = [truediv(*first["seen"][t]) if t in first["seen"] else None for t in ("training", "dev")]
+        more = [cell.published, first["variant"], cell.mean("ceiling"), *seen]
+        writer.writerow(map(csv_field, [*map(first.get, names), *bleu, *map(cell.mean, means), *more]))
     return file.getvalue().removesuffix("\n")
 
 
-def field(value: str | float | None) -> str | float | None:
-    """An apostrophe keeps a spreadsheet from taking a mark such as + for a formula."""
+def csv_field(value: str | float | None) -> str | float | None:
+    """Round a number. Put an apostrophe before text such as "+", which a spreadsheet takes for a formula."""
     if isinstance(value, str):
         return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
     return value and round(value, 4)
 
 
-FORMATS = {"markdown": markdown, "latex": latex, "csv": spreadsheet}
+markdown, latex = partial(from_template, "tables.md.j2"), partial(from_template, "tables.tex.j2")
+FORMATS: dict[str, Callable[[Results], str]] = {"markdown": markdown, "latex": latex, "csv": spreadsheet}

@@ -1,4 +1,4 @@
-"""Scores and significance, all through sacreBLEU."""
+"""Computes BLEU, chrF and significance, all through sacreBLEU."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -11,13 +11,13 @@ from sacrebleu.significance import PairedTest, Result
 
 from orchestrator.corpus import lines
 from orchestrator.messages import UserError
-from orchestrator.results.collect import trusted_off_target
+from orchestrator.results.rows import trusted_off_target
 
 RESAMPLES = 1000
 
 
-def columns(*paths: Path) -> list[list[str]]:
-    """The lines of files of equal length. sacreBLEU itself would score unequal ones without a word."""
+def read_aligned(*paths: Path) -> list[list[str]]:
+    """Read files that must have equally many lines. sacreBLEU would score unequal ones without a word."""
     if not (rows := list(lines.aligned(paths))):
         raise UserError(f"{paths[0]} is empty.")
     return [list(column) for column in zip(*rows, strict=True)]
@@ -30,10 +30,10 @@ def nfc(texts: list[str]) -> list[str]:
 def score(
     hypothesis: Path, reference: Path, language: str, tokenizer: str, among: Sequence[str]
 ) -> dict[str, Any]:
-    """Score both sides in NFC, and also as given, since an accent has two encodings that never match."""
+    """Score a translation in NFC, since the two encodings of an accent never match, and also as given."""
     from orchestrator.corpus.text.identify import off_target
 
-    given = columns(hypothesis, reference)
+    given = read_aligned(hypothesis, reference)
     hypotheses, references = map(nfc, given)
     changed = given != [hypotheses, references]
     bleu, chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
@@ -55,8 +55,8 @@ def score(
 
 
 def p_values(hypothesis: Path, rivals: Sequence[Path], reference: Path, tokenizer: str) -> list[float]:
-    """By paired bootstrap, for the difference in BLEU between a system and each rival."""
-    references, own, *others = map(nfc, columns(reference, hypothesis, *rivals))
+    """Test the difference in BLEU between a system and each rival, by paired bootstrap."""
+    references, own, *others = map(nfc, read_aligned(reference, hypothesis, *rivals))
     systems = [(str(number), system) for number, system in enumerate([own, *others])]
     metric = BLEU(tokenize=tokenizer, force=True)
     _, table = PairedTest(list(systems), {"BLEU": metric}, [references], "bs", RESAMPLES)()

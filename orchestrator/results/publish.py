@@ -1,24 +1,24 @@
-"""Brings a variant's results and report up to date with what has finished.
+"""Writes a variant's results.json and report.html from what has finished.
 
 Only the latest variant has them at the top of the work directory, along with the links.
 """
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from orchestrator.files import write_json, write_text
 from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Plan
-from orchestrator.results import formats, page
-from orchestrator.results.collect import FORMAT, Finished, collect
-from orchestrator.results.tables import Scores, tabulate
+from orchestrator.results.formats import terminal
+from orchestrator.results.report import page
+from orchestrator.results.rows import Results, collect
 from orchestrator.run.store.marks import Mark
 from orchestrator.run.store.status import Status, changed_file, standing
 from orchestrator.run.store.workdir import Workdir
 
-RESULTS = "results.json"
+FORMAT = 1  # of results.json
 
 
 def changed_inputs(workdir: Workdir, plan: Plan, steps: Iterable[str]) -> list[str]:
@@ -32,17 +32,15 @@ def changed_inputs(workdir: Workdir, plan: Plan, steps: Iterable[str]) -> list[s
     return [f"{change} {advice}" for change in sorted(filter(None, changes))]
 
 
-def read_scores(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> tuple[Finished, Scores]:
-    """The finished scores and their tables, given the `standing` statuses. Nothing is written."""
-    try:
-        finished = collect(workdir.root, plan, done_steps(statuses))
-        return finished, tabulate(plan, finished, changed_inputs(workdir, plan, plan.steps))
-    except Exception as fault:
-        raise UserError(f"the scores in {workdir.root} cannot be read: {fault!r}") from fault
-
-
 def done_steps(statuses: dict[str, Status]) -> set[str]:
     return {directory for directory, status in statuses.items() if status.state == "done"}
+
+
+def read_results(workdir: Workdir, plan: Plan, done: Collection[str]) -> Results:
+    try:
+        return collect(workdir.root, plan, done, changed_inputs(workdir, plan, plan.steps))
+    except Exception as fault:
+        raise UserError(f"the scores in {workdir.root} cannot be read: {fault!r}") from fault
 
 
 def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
@@ -57,23 +55,24 @@ def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
             note(f"models/ and corpora/ are not up to date: {fault}")
     else:
         note(f"variant {plan.variant} is not the latest, so its results go into {folder}.")
+    json, html = folder / "results.json", folder / "report.html"
     try:
-        finished, scores = read_scores(workdir, plan, statuses)
+        results = read_results(workdir, plan, done_steps(statuses))
     except UserError:
-        discard(folder / RESULTS, folder / page.NAME)
+        discard(json, html)
         raise
-    text = formats.plain(plan, scores)
-    with faults_noted(folder / RESULTS):
-        head = {"format": FORMAT, "variant": plan.variant, "warnings": scores.warnings}
-        write_json(folder / RESULTS, head | {"scores": [result for _, result in finished]})
-    with faults_noted(folder / page.NAME):
-        write_text(folder / page.NAME, page.render(workdir.root, plan, statuses, scores))
-        text += f"\n\nThe report is {folder / page.NAME}"
+    text = terminal(results)
+    with noting_faults(json):
+        head = {"format": FORMAT, "variant": plan.variant, "warnings": results.warnings}
+        write_json(json, head | {"scores": [row for _, row in results.rows]})
+    with noting_faults(html):
+        write_text(html, page.render(workdir.root, results, statuses))
+        text += f"\n\nThe report is {html}"
     return text
 
 
 @contextmanager
-def faults_noted(path: Path) -> Iterator[None]:
+def noting_faults(path: Path) -> Iterator[None]:
     """Turn any fault in writing a file into a note, since the run and its tables matter more."""
     try:
         yield
@@ -83,7 +82,7 @@ def faults_noted(path: Path) -> Iterator[None]:
 
 
 def discard(*paths: Path) -> None:
-    """Remove outdated files where that is allowed, since they may be of another variant."""
+    """Remove files that could not be brought up to date, since they may be of another variant."""
     for path in paths:
         with suppress(OSError):
             path.unlink()

@@ -1,116 +1,162 @@
-"""The paper's tables, from whatever scores there are, in no particular format."""
+"""Arranges the rows as the recipe's tables. A format then only has to escape and align their text."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import fmean, stdev
 
-from orchestrator.plan.plan import Plan, Score
-from orchestrator.results.collect import Finished, Result
+from orchestrator.plan.plan import Score
+from orchestrator.results.rows import Results, Row
 
-SEEN = "(seen)"
+BLEU, CHRF, OFF, PAPER = "BLEU", "chrF", "off", "paper"
+MEASURES = {BLEU: "BLEU", CHRF: "chrF", OFF: "lines off target", PAPER: "the paper's BLEU"}  # with captions
+WIDEST = 8  # figures side by side; a table with more is split into one for each measure
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One system on one test set and direction."""
+    """One system on one test set and direction, over all seeds."""
 
-    score: Score  # of its first finished seed
-    results: list[Result]  # one for each finished seed
-    seeds: int  # as planned
-    published: float | None
+    planned: list[Score]  # one for each seed
+    rows: list[Row]  # one for each finished seed
+    published: float | None  # the paper's BLEU
+
+    @property
+    def score(self) -> Score:
+        return self.planned[0]
 
     def mean(self, name: str) -> float | None:
-        values = [result[name] for result in self.results]
+        values = [row[name] for row in self.rows]
         return None if None in values else fmean(values)
 
     @property
     def bleu(self) -> float:
-        return fmean(result["bleu"] for result in self.results)
+        return fmean(row["bleu"] for row in self.rows)
 
     @property
-    def complete(self) -> bool:
-        return len(self.results) == self.seeds
+    def unseeded(self) -> bool:
+        """Whether several seeds share one translation, as they do for a file or a command."""
+        return len(self.planned) > 1 and len({score.hypothesis for score in self.planned}) == 1
+
+    @property
+    def spread(self) -> float | None:
+        """Half the confidence interval or, in a plan with several seeds, the standard deviation."""
+        if len(self.planned) == 1:
+            low, high = self.rows[0]["interval"]
+            return float(max(self.bleu - low, high - self.bleu))  # either end may be cut off, at 0 or 100
+        return None if self.unseeded or len(self.rows) == 1 else stdev(float(r["bleu"]) for r in self.rows)
+
+    @property
+    def unfinished(self) -> str:
+        """A count such as "(2/3)" while some seeds are missing."""
+        return f"({len(self.rows)}/{len(self.planned)})" if len(self.rows) < len(self.planned) else ""
 
     @property
     def marks(self) -> list[str]:
-        """Those that every seed has earned."""
-        earned = [result["marks"] for result in self.results]
-        return [mark for mark in earned[0] if self.complete and all(mark in marks for marks in earned)]
+        """The marks that every seed has earned."""
+        earned = [row["marks"] for row in self.rows]
+        return [] if self.unfinished else [mark for mark in earned[0] if all(mark in e for e in earned)]
 
     @property
     def undecided(self) -> bool:
         """Whether it may yet earn a mark, because a rival or a comparison is missing."""
         rivals = {rival for rivals in self.score.marks.values() for rival in rivals}
-        return any(rivals - result["p_values"].keys() for result in self.results)
+        return any(rivals - row["p_values"].keys() for row in self.rows)
 
-    @property
-    def remark(self) -> str:
-        return "" if self.complete else f"({len(self.results)}/{self.seeds})"
 
-    @property
-    def spread(self) -> float | None:
-        """Half the confidence interval or, in a plan with several seeds, the standard deviation."""
-        if self.seeds == 1:
-            low, high = self.results[0]["interval"]
-            return float(max(self.bleu - low, high - self.bleu))  # either end may be cut off, at 0 or 100
-        return stdev(float(result["bleu"]) for result in self.results) if len(self.results) > 1 else None
+@dataclass(frozen=True)
+class Figure:
+    """One measure of a cell, as text."""
+
+    text: str = "-"
+    unfinished: str = ""
+    spread: str = ""
+    marks: str = ""
+    best: bool = False
 
 
 @dataclass(frozen=True)
 class Table:
     title: str
-    columns: list[str]
-    rows: dict[str, list[Cell | None]]
+    systems: list[str]
+    columns: dict[str, dict[str, Cell]]  # the cells of each column, by system
+    measures: tuple[str, ...] = (BLEU,)  # side by side under each column
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        return [cells[name] for name in self.systems for cells in self.columns.values() if name in cells]
+
+    @cached_property
+    def testset(self) -> str:
+        """The test set that all columns share, if any. The caption then names it in their place."""
+        names = {cell.score.testset for cell in self.cells}
+        return names.pop() if len(names) == 1 else ""
 
     @property
-    def cells(self) -> list[Cell]:
-        return [cell for cells in self.rows.values() for cell in cells if cell]
+    def caption(self) -> str:
+        shown = MEASURES[self.measures[0]] if len(self.measures) == 1 else "scores"
+        return f"{self.title}: {shown}" + (f" on {self.testset}" if self.testset else "")
 
-    def column(self, name: str) -> dict[str, Cell]:
-        place = self.columns.index(name)
-        return {row: cell for row, cells in self.rows.items() if (cell := cells[place])}
-
-    def heading(self, name: str) -> str:
+    def heading(self, column: str, short: bool = False) -> str:
         """A column's name, marked if some of its test lines are training or dev text."""
-        return name + f" {SEEN}" * any(cell.results[0]["seen"] for cell in self.column(name).values())
+        cells = list(self.columns[column].values())
+        name = f"{cells[0].score.source}-{cells[0].score.target}" if short and self.testset else column
+        return f"{name} (seen)" if any(cell.rows[0]["seen"] for cell in cells) else name
+
+    def showing(self, *measures: str) -> list["Table"]:
+        """This table with these measures side by side or, if that is too wide, a table for each."""
+        shown = tuple(m for m in measures if m != PAPER or any(c.published is not None for c in self.cells))
+        groups = [shown] if len(shown) * len(self.columns) <= WIDEST else [(measure,) for measure in shown]
+        return [replace(self, measures=group) for group in groups]
+
+    def figure(self, system: str, column: str, measure: str) -> Figure:
+        cell = self.columns[column].get(system)
+        if cell is None or (measure == PAPER and cell.published is None):
+            return Figure()
+        if measure == PAPER:  # with as many decimals as the paper gives
+            digits = 2 if any(c.published and c.published != round(c.published, 1) for c in self.cells) else 1
+            return Figure(f"{cell.published:.{digits}f}")
+        unfinished = cell.unfinished if measure == self.measures[0] else ""
+        if measure == OFF:
+            return Figure(percent(cell.mean("off_target")), unfinished)
+        if measure == CHRF:
+            return Figure(f"{cell.mean('chrf'):.1f}", unfinished)
+        text, spread = f"{cell.bleu:.1f}", "" if cell.spread is None else f"{cell.spread:.1f}"
+        best = max(other.bleu for other in self.columns[column].values())
+        return Figure(text, unfinished, spread, "".join(cell.marks), best=text == f"{best:.1f}")
 
 
-@dataclass(frozen=True)
-class Scores:
-    tables: list[Table]  # the recipe's, and one for the systems that those leave out
-    whole: Table  # every system once
-    warnings: Sequence[str]  # what a reader must know before trusting any of them
-    finished: Finished
+def percent(share: float | None) -> str:
+    return "n/a" if share is None else f"{share:.1%}"
 
 
-def tabulate(plan: Plan, finished: Finished, warnings: Sequence[str] = ()) -> Scores:
-    cells = cells_of(plan, finished)
-    columns = list(dict.fromkeys(score.column for score in plan.scores))
-
-    def table(title: str, rows: list[str]) -> Table:
-        shown = [column for column in columns if any((row, column) in cells for row in rows)]
-        lines = {row: [cells.get((row, column)) for column in shown] for row in rows}
-        return Table(title, shown, {row: line for row, line in lines.items() if any(line)})
-
-    listed = dict.fromkeys(row for rows in plan.tables.values() for row in rows)
-    others = list(dict.fromkeys(row for row, _ in cells if row not in listed))
-    tables = [table(title, rows) for title, rows in plan.tables.items()]
-    tables.append(table("Other systems" if listed else "Scores", others))
-    whole = table("All systems", [*listed, *others])
-    return Scores([each for each in tables if each.rows], whole, warnings, finished)
+def all_systems(results: Results) -> Table:
+    """One table with every scored system, first those that the recipe's tables list."""
+    plan, paper = results.plan, results.plan.published or {"columns": [], "bleu": {}}
+    columns: dict[str, dict[str, Cell]] = {}
+    for score in plan.scores:
+        published = dict(zip(paper["columns"], paper["bleu"].get(score.row, []), strict=False))
+        cell = Cell([], [], published.get(score.column))
+        columns.setdefault(score.column, {}).setdefault(score.row, cell).planned.append(score)
+    for score, row in results.rows:
+        columns[score.column][score.row].rows.append(row)
+    listed = [system for systems in plan.tables.values() for system in systems]
+    return select("All systems", [*listed, *(score.row for score, _ in results.rows)], columns)
 
 
-def cells_of(plan: Plan, finished: Finished) -> dict[tuple[str, str], Cell]:
-    paper = plan.published or {"columns": [], "bleu": {}}
-    published = {
-        (row, column): figure
-        for row, figures in paper["bleu"].items()
-        for column, figure in zip(paper["columns"], figures, strict=False)
+def recipe_tables(results: Results) -> list[Table]:
+    """The recipe's tables that have any score, and one more for the systems that they leave out."""
+    whole, wanted = all_systems(results), results.plan.tables
+    listed = {system for systems in wanted.values() for system in systems}
+    rest = "Other systems" if listed else "Scores", [name for name in whole.systems if name not in listed]
+    tables = [select(title, systems, whole.columns) for title, systems in [*wanted.items(), rest]]
+    return [table for table in tables if table.systems]
+
+
+def select(title: str, systems: list[str], columns: dict[str, dict[str, Cell]]) -> Table:
+    """A table of the finished cells of some systems. Systems and columns without any are left out."""
+    found = {
+        column: finished
+        for column, cells in columns.items()
+        if (finished := {name: cells[name] for name in systems if name in cells and cells[name].rows})
     }
-    seeds = Counter((score.row, score.column) for score in plan.scores)
-    cells: dict[tuple[str, str], Cell] = {}
-    for score, result in finished:
-        place = score.row, score.column
-        cells.setdefault(place, Cell(score, [], seeds[place], published.get(place))).results.append(result)
-    return cells
+    return Table(title, [s for s in dict.fromkeys(systems) if any(s in c for c in found.values())], found)

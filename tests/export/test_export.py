@@ -194,7 +194,7 @@ def blocks_of(data):
     with tempfile.TemporaryFile(buffering=0) as file:
         file.write(data)
         file.seek(0)
-        return [translating.normalised(block) for block in translating.arriving(file)]
+        return [translating.normalised(block) for block in translating.read_blocks(file)]
 
 
 @given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="\n"), min_size=1)), st.booleans())

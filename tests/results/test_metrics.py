@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.messages import UserError
 from orchestrator.results import metrics
-from orchestrator.results.collect import beats
+from orchestrator.results.rows import beats
 
 WORDS = "the a dog cat man woman runs sits reads in on near park house street red old , . it's 3,5".split()  # noqa: SIM905
 

@@ -11,9 +11,9 @@ from test_tables import report
 
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.plan.plan import Plan
-from orchestrator.results import formats, page
-from orchestrator.results.collect import collect
-from orchestrator.results.tables import tabulate
+from orchestrator.results import formats
+from orchestrator.results.report import page
+from orchestrator.results.rows import collect
 from orchestrator.run.store.marks import DONE
 from orchestrator.run.store.status import survey
 
@@ -142,9 +142,8 @@ def test_scores_use_the_reference_as_given(plan):
 
 def test_warnings_come_first_and_stay_text(tmp_path, plan):
     workdir = stage(tmp_path, plan)
-    scores = tabulate(plan, collect(tmp_path, plan, plan.steps), ["<a_b> has changed."])
-    assert formats.plain(plan, scores).startswith("Warning: <a_b> has changed.")
-    assert formats.markdown(plan, scores).startswith(r"> **Warning:** \<a\_b\> has changed.")
-    assert formats.latex(plan, scores).startswith(r"\textbf{Warning:} \textless{}a\_b")
-    (tmp_path / page.NAME).write_text(page.render(tmp_path, plan, survey(workdir, plan), scores))
-    assert "<b>Warning:</b> &lt;a_b&gt; has changed." in (tmp_path / "report.html").read_text()
+    found = collect(tmp_path, plan, plan.steps, ["<a_b> has changed."])
+    assert formats.terminal(found).startswith("Warning: <a_b> has changed.")
+    assert formats.markdown(found).startswith(r"> **Warning:** \<a\_b\> has changed.")
+    assert formats.latex(found).startswith(r"\textbf{Warning:} \textless{}a\_b")
+    assert "<b>Warning:</b> &lt;a_b&gt; has changed." in page.render(tmp_path, found, survey(workdir, plan))

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from lxml import html
-from staged import plan_of, stage
+from staged import REPORTS, plan_of, stage
 
 from orchestrator.files import write_json
 from orchestrator.results.publish import publish
@@ -152,3 +152,22 @@ def test_the_page_follows_the_state_of_the_run(tmp_path, plan):
     assert path.read_bytes() == first
     assert len(page_of(stage(tmp_path, plan)).xpath("//*[@id='systems']//svg")) == 28
     assert text_of(page_of(stage(tmp_path, plan, title="Renamed")), "//h1") == ["Renamed"]
+
+
+def test_a_plan_with_no_training_no_profile_and_no_tables(tmp_path, plan):
+    others = {"firat": f"The command {MARKUP}.", "lakew": "The file theirs.fr."}
+    workdir = stage(tmp_path, plan, models=[], profile="", about="", tables={}, others=others)
+    page, text = page_of(workdir), publish(workdir, workdir.plan(), survey(workdir, workdir.plan()))
+    assert text_of(page, "//*[@id='models']//li") == [f"{name} {about}" for name, about in others.items()]
+    assert text_of(page, "//*[@id='scores']//tr[td/span]/th") == list({s.row: 0 for s in plan.scores})
+    assert text_of(page, "//title") == ["currey2019: report"]
+    shown = (page.text_content() + text.partition("The report is")[0]).lower()
+    assert not any(words in shown for words in ("profile", "models trained", "hangs under", "seeds"))
+
+
+def test_lines_that_reading_and_splitting_drop_are_counted(tmp_path):
+    page = page_of(stage(tmp_path, plan := plan_of("dabre2019", "paper")))
+    counts = text_of(page, "//*[@id='data']//tr[td]")
+    assert len(counts) == sum(step.kind in REPORTS for step in plan.steps.values())
+    assert any(line.endswith("20,11820,106 12 not in every language") for line in counts)
+    assert any(line.endswith("20,10618,000 1,000 held out as dev 1,106 held out as test") for line in counts)

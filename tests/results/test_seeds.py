@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from staged import plan_of, stage
@@ -52,3 +53,13 @@ def test_a_score_says_when_some_of_its_seeds_are_missing(tmp_path, plan):
     text = tables(stage(tmp_path, plan, lambda score: 30 if score.row == "combined" else 20, steps=first))
     assert re.search(r"^combined +30.0 \(1/2\) +50.0", text, re.M)
     assert "means better" not in text
+
+
+def test_a_system_that_no_seed_affects_shows_no_deviation(tmp_path, plan):
+    shared = {s.column: s.hypothesis for s in plan.scores if s.row == "firat"}
+    scores = [replace(s, hypothesis=shared[s.column]) if s.row == "firat" else s for s in plan.scores]
+    text = tables(stage(tmp_path, plan, lambda score: 20, scores=scores))
+    assert re.search(r"^firat +20.0 +40.0", text, re.M)
+    assert re.search(r"^lakew +20.0 ±0.0 +40.0", text, re.M)  # two trainings that happen to agree
+    for shown in (text, (tmp_path / "report.html").read_text()):
+        assert "There is no ± for firat, whose translations are the same for every seed." in shown

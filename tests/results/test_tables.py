@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
+from rich.cells import cell_len
 from staged import plan_of, stage
 
 from orchestrator.cli import main
@@ -131,3 +132,25 @@ def test_test_sets_of_one_name_and_direction_keep_their_own_columns():
     data = ["data.extra={phrases: 20, seed: 8}"]
     plan = plan_of("currey2019", "demo", entry, *data)
     assert {score.testset for score in plan.scores} == {"test", "extra.law", "extra.news"}
+
+
+def test_the_terminal_keeps_names_as_text_and_wide_characters_aligned(tmp_path):
+    name = "[red]日本語:smile:"
+    stage(tmp_path, plan_of("currey2019", "demo", f"models.firat.system='{name}'"), lambda score: 20)
+    lines = [line for line in report(tmp_path).partition("Table 4")[0].splitlines() if "±" in line]
+    assert any(line.startswith(name) for line in lines)
+    assert len({cell_len(line.partition("±")[0]) for line in lines}) == 1
+
+
+@pytest.mark.parametrize(
+    ("profile", "about", "options", "line"),
+    [
+        ("demo", "Tiny.", ["a=1", "b=2"], "Profile demo --set a=1 --set b=2: Tiny."),
+        ("demo", "", [], "Profile demo."),
+        ("", "Tiny\nmodels.", [], "Tiny models."),
+        ("", "", ["a=1"], "With --set a=1."),
+    ],
+)
+def test_the_legend_ends_with_how_the_recipe_was_run(tmp_path, profile, about, options, line):
+    stage(tmp_path, plan_of("currey2019"), profile=profile, about=about, options=options)
+    assert f"\n{line}\n\nThe report is" in report(tmp_path)

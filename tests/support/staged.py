@@ -40,7 +40,7 @@ def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTEN
     """Record a plan, and make its steps (all, unless some are given) look done."""
     plan, workdir, chance = replace(plan, **changes), Workdir(root), random.Random(1)
     workdir.record(plan, {})
-    rows = list(dict.fromkeys(score.row for score in plan.scores))
+    rows, trips = list(dict.fromkeys(score.row for score in plan.scores)), plan.round_trips
     for score in plan.scores:
         own = bleu(score) if bleu else 10 + rows.index(score.row) + 4 * chance.random()
         write_json(root / score.scores, figures(own))
@@ -51,10 +51,8 @@ def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTEN
     for step in plan.steps.values() if steps is None else steps:
         if step.kind in REPORTS:
             write_json(root / step.dir / "report.json", REPORTS[step.kind])
-        elif step.kind in ("check", "score") and "report.json" in step.makes:
-            report = (
-                {"language": "de", "bleu": 100} if "round-trip" in step.name else {"lines": 4, "overlap": 0}
-            )
+        elif "report.json" in step.makes:
+            report = {"language": "de", "bleu": 100} if step.dir in trips else {"lines": 4, "overlap": 0}
             write_json(root / step.dir / "report.json", report)
         if step.kind == "train":
             points = ({"updates": 1000 * n, "dev_bleu": 30 * n / (n + 9)} for n in range(1, 101))

@@ -7,7 +7,8 @@ from orchestrator.export.folder import INDEX, Exported, export
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError
 from orchestrator.plan.toolkits import PLUMBING, Toolkits
-from orchestrator.results import page, publish
+from orchestrator.results import publish
+from orchestrator.results.report import page
 from orchestrator.run.store.status import survey
 from orchestrator.run.store.workdir import Workdir
 
@@ -90,7 +91,7 @@ def test_a_parent_without_its_metrics_stops_neither_report_nor_run(lab, undistur
 
 @pytest.mark.parametrize(
     ("module", "name", "fault", "file"),
-    [(page, "write", KeyError, "report.html"), (publish, "write_json", PermissionError, "results.json")],
+    [(page, "render", KeyError, "report.html"), (publish, "write_json", PermissionError, "results.json")],
 )
 def test_a_file_that_cannot_be_written_hides_no_table(lab, monkeypatch, capsys, module, name, fault, file):
     def fail(*_):

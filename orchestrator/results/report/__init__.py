@@ -1,0 +1,1 @@
+"""report.html: the page, with its charts, its tree of models and its sample translations."""

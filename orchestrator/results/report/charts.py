@@ -1,0 +1,116 @@
+"""The geometry of the charts. Every position is a percentage, so that a chart fits any width."""
+
+import json
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+
+from orchestrator.plan.plan import Plan
+from orchestrator.results.report.lineage import ancestry
+from orchestrator.results.tables import Table
+
+MOST_POINTS = 60  # drawn of one training
+MEASURES = {"dev_bleu": "dev BLEU", "dev_perplexity": "dev perplexity"}  # the better first
+Checkpoints = list[dict[str, float]]
+Points = list[tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Axis:
+    low: float
+    high: float
+    log: bool = False
+
+    @staticmethod
+    def up_to(value: float) -> "Axis":
+        """An axis for BLEU, from 0 to a round number."""
+        unit, value = 10 if value > 10 else 1, min(value, 100)
+        return Axis(0, unit * next(n for n in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if n * unit >= value))
+
+    @staticmethod
+    def around(low: float, high: float) -> "Axis":
+        """An axis on a log scale, between powers of two."""
+        return Axis(2 ** math.floor(math.log2(low)), 2 ** (math.floor(math.log2(high)) + 1), log=True)
+
+    def place(self, value: float) -> float:
+        """How far along the axis a value is, in percent."""
+        low, at, high = map(math.log if self.log else float, (self.low, value, self.high))
+        return round(100 * min(max((at - low) / (high - low), 0), 1), 1)
+
+    @property
+    def ticks(self) -> list[str]:
+        """Labels for the top, the middle and the bottom."""
+        middle = math.sqrt(self.low * self.high) if self.log else (self.low + self.high) / 2
+        return [
+            f"{value:,.0f}" if 100 <= value < 1e6 else f"{value:.3g}"
+            for value in (self.high, middle, self.low)
+        ]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A model's training, for every seed, after those of its ancestors."""
+
+    names: list[str]  # of its ancestors, and then its own
+    measure: str
+    axis: Axis
+    updates: int
+    last: float  # the mean over seeds
+    seeds: list[list[Points]]  # for each seed, a line for each of the names
+
+
+def bleu_axis(table: Table) -> Axis:
+    """One axis for the bars of every column."""
+    return Axis.up_to(max((max(c.bleu + (c.spread or 0), c.published or 0) for c in table.cells), default=0))
+
+
+def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curve]]:
+    """The finished trainings, by family. A parent may have lost its files while its child is whole."""
+    finished = [model for model in plan.models if model.step in done]
+    checkpoints = {model.step: read_checkpoints(root / model.step) for model in finished}
+    found: dict[str, list[Curve]] = {}
+    for name, family in {model.model: model.family for model in finished}.items():
+        chains = [ancestry(plan, model) for model in finished if model.model == name]
+        seeds = [[checkpoints.get(model.step, []) for model in chain] for chain in chains]
+        if drawn := curve([model.model for model in chains[0]], seeds):
+            found.setdefault(family, []).append(drawn)
+    return found
+
+
+def read_checkpoints(training: Path) -> Checkpoints:
+    """A training's checkpoints, or none if their file is lost or damaged."""
+    try:
+        return [json.loads(line) for line in (training / "metrics.jsonl").read_bytes().splitlines() if line]
+    except (OSError, ValueError):
+        return []
+
+
+def curve(names: list[str], seeds: list[list[Checkpoints]]) -> Curve | None:
+    """Draw each seed's trainings end to end, in a measure that all have, or else that the last has."""
+    shared = [key for key in MEASURES if all(series(each, key) for seed in seeds for each in seed)]
+    own = [key for key in MEASURES if all(series(seed[-1], key) for seed in seeds)]
+    if (key := next(iter(shared + own), None)) is None:
+        return None
+    lines = [
+        [series(each, key, sum(c[-1]["updates"] for c in seed[:n] if c)) for n, each in enumerate(seed)]
+        for seed in seeds
+    ]
+    updates, values = zip(*(point for seed in lines for line in seed for point in line), strict=True)
+    across = Axis(0, max(*updates, 1))
+    up = Axis.up_to(max(values)) if key == "dev_bleu" else Axis.around(min(values), max(values))
+    placed = [
+        [[(across.place(x), round(100 - up.place(y), 1)) for x, y in line] for line in s] for s in lines
+    ]
+    return Curve(names, MEASURES[key], up, int(across.high), fmean(s[-1][-1][1] for s in lines), placed)
+
+
+def series(checkpoints: Checkpoints, key: str, start: float = 0) -> Points:
+    """The finite values of a measure against updates from `start`, thinned so that the last one stays."""
+    points = [
+        (start + row["updates"], row[key])
+        for row in checkpoints
+        if row.get(key) is not None and math.isfinite(row[key])
+    ]
+    return points[:: -math.ceil(len(points) / MOST_POINTS) or 1][::-1]
