@@ -1,12 +1,13 @@
 """`orch corpus`: the commands of the data stage."""
 
+import sys
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from orchestrator.cli.values import EXISTING, PATH, POSITIVE
+from orchestrator.cli.values import EXISTING, EXISTING_FILE, EXISTING_FOLDER, PATH, POSITIVE
 
 
 def sizes(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, int]:
@@ -145,7 +146,66 @@ def check_apart(
     check_apart(name, dict(sides), dict(dev), count_only)
 
 
+@click.command()
+@click.option("--rows", type=EXISTING_FILE, required=True, help="The rows.npy of `clean` or `drop-empty`.")
+def pick(rows: Path) -> None:
+    """Copy the rows that another corpus kept, stdin to stdout."""
+    from orchestrator.corpus.ops.rows import pick
+
+    pick(rows)
+
+
+@click.command("import-lines")
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--like", type=EXISTING_FILE, required=True, help="The reference that it must align with.")
+@click.option("--rows", type=EXISTING_FILE, help="The rows.npy of the step that made the reference.")
+def import_lines(file: Path, like: Path, rows: Path | None) -> None:
+    """Print a translation that was made elsewhere, with a line for each line of the reference."""
+    from orchestrator.corpus.filters import encode
+    from orchestrator.corpus.ops.rows import import_lines
+
+    sys.stdout.buffer.write(encode(import_lines(file, like, rows)))
+
+
+shell_command = click.option("--command", required=True, help="A shell command. It is started once.")
+shell_folder = click.option("--in", "folder", type=EXISTING_FOLDER, help="Run the command in this folder.")
+
+
+@click.command()
+@shell_command
+@shell_folder
+@click.option("--nfc", is_flag=True, help="Put the output into NFC.")
+def pipe(command: str, folder: Path | None, nfc: bool) -> None:
+    """Send stdin through your own command, which must print a line for each."""
+    from orchestrator.corpus.ops.shell import pipe
+
+    pipe(command, folder, nfc)
+
+
+@click.command()
+@shell_command
+@shell_folder
+@side_files
+@click.option("--keep", type=(str, EXISTING), multiple=True, metavar="LANG FILE", help="A side to copy.")
+@output
+def run(
+    command: str,
+    folder: Path | None,
+    sides: list[tuple[str, Path]],
+    keep: list[tuple[str, Path]],
+    output: Path,
+) -> None:
+    """Rewrite a corpus with your own command, which reads and prints tab-separated rows."""
+    from orchestrator.corpus.ops.shell import run
+
+    run(command, folder, dict(sides), dict(keep), output)
+
+
 COMMANDS: list[click.Command] = [
+    pick,
+    import_lines,
+    pipe,
+    run,
     download,
     read,
     split,

@@ -1,12 +1,14 @@
 """`orch corpus` commands between tokens and a model."""
 
 import sys
+from math import isfinite
 from pathlib import Path
 
 import click
 
 from orchestrator.cli.values import FILE, FOLDER, POSITIVE
 
+WEIGHT = click.FloatRange(min=0, min_open=True)
 temperature_option = click.option(
     "--temperature",
     type=click.FloatRange(min=0, min_open=True),
@@ -74,6 +76,7 @@ def segment(
 @position_option
 @temperature_option
 @cap_option
+@click.option("--weights", metavar="W,W,...", help="Multiply each part's lines, after temperature and cap.")
 @click.option("--shuffle/--no-shuffle", default=True)
 @click.option(
     "--part",
@@ -90,6 +93,7 @@ def mix(
     tag_position: str,
     temperature: float,
     cap: int | None,
+    weights: str | None,
     shuffle: bool,
     parts: tuple[tuple[str, str, Path, Path], ...],
 ) -> None:
@@ -98,7 +102,13 @@ def mix(
     from orchestrator.corpus.ops.sizes import Sampling
     from orchestrator.corpus.text.tags import Tags
 
-    tagged = [Part(label, Tags.parse(tags, tag_position), *sides) for label, tags, *sides in parts]
+    factors = [WEIGHT(weight) for weight in weights.split(",")] if weights else [1] * len(parts)
+    if len(factors) != len(parts) or not all(map(isfinite, factors)):
+        raise click.UsageError(f"--weights needs a positive number for each of the {len(parts)} parts.")
+    tagged = [
+        Part(label, Tags.parse(tags, tag_position), source, target, weight)
+        for (label, tags, source, target), weight in zip(parts, factors, strict=True)
+    ]
     mix(tagged, output, max_length, Sampling(temperature, cap), seed, shuffle)
 
 

@@ -5,7 +5,8 @@ import signal
 import subprocess
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -117,15 +118,44 @@ def rewrite(function: Rewrite, size: int = BLOCK) -> None:
 
 def through(command: str | Sequence[str], lines: list[str]) -> list[str]:
     """What a shell command or a program makes of some lines. It must print one line for each."""
+    return list(chain.from_iterable(piped(command, [lines])))
+
+
+def piped(
+    command: str | Sequence[str],
+    batches: Iterable[list[str]],
+    folder: Path | None = None,
+    one_for_each: bool = True,
+) -> Generator[list[str], None, None]:
+    """Start a shell command or a program once, feed it batches of lines, and yield the lines it prints."""
+    from concurrent.futures import ThreadPoolExecutor
+
     shown = command if isinstance(command, str) else shlex.join(command)
     arguments = ["bash", "-o", "pipefail", "-c", command] if isinstance(command, str) else command
-    done = subprocess.run(arguments, input=encode(lines), stdout=subprocess.PIPE)
-    if done.returncode:
-        raise UserError(f"`{shown}` failed with exit status {done.returncode}.")
-    output = Block(f"the output of `{shown}`", 1, done.stdout).lines()
-    if len(output) != len(lines):
+    process = subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder)
+    assert process.stdin and process.stdout
+    printed = 0
+    with ThreadPoolExecutor(1) as pool, process.stdout:
+        given = pool.submit(_send, batches, process.stdin)
+        for block in blocks(process.stdout, f"the output of `{shown}`"):
+            yield (lines := block.lines())
+            printed += len(lines)
+    status, total = process.wait(), given.result()
+    if status:
+        raise UserError(f"`{shown}` failed with exit status {status}.")
+    if one_for_each and printed != total:
         raise UserError(
-            f"`{shown}` was given {len(lines):,} lines and printed {len(output):,}. "
+            f"`{shown}` was given {total:,} lines and printed {printed:,}. "
             "It must print one line for each, empty ones included."
         )
-    return output
+
+
+def _send(batches: Iterable[list[str]], pipe: IO[bytes]) -> int:
+    """Write lines to a pipe and close it. All are counted, even if the reader stops early as `head` does."""
+    total = 0
+    with suppress(BrokenPipeError), pipe:
+        for batch in batches:
+            total += len(batch)
+            with suppress(BrokenPipeError):
+                pipe.write(encode(batch))
+    return total

@@ -135,15 +135,31 @@ class Sources:
             ]
         if checksum:
             raise self.error((*scope.key, "checksum"), "a checksum goes with a url.")
-        if found := places.matches(folder or self.data_dir, path or ""):
-            return [(stem, File(path=str(file), sha256=self.digest(file), **options)) for stem, file in found]
-        place = (folder or self.data_dir) / (path or "")
-        if page := scope.options.get("manual"):
+        found = self.local_files(path or "", scope.path_key, scope.options.get("manual"))
+        return [(stem, File(path=str(file), sha256=digest, **options)) for stem, file, digest in found]
+
+    def local_file(self, path: str, key: Key) -> tuple[str, str | None]:
+        """Find the one file that a path at `key` of the recipe names, and its digest unless it is missing."""
+        found = self.local_files(path, key)
+        if len(found) > 1:
+            raise self.error(key, f"{path} matches {len(found)} files. Name one.")
+        _, file, digest = found[0]
+        return str(file.absolute()), digest
+
+    def local_files(
+        self, path: str, key: Key, page: str | None = None
+    ) -> list[tuple[Stem, Path, str | None]]:
+        """Find the files that a path or glob names, and their digests. With none, record it in `missing`."""
+        folder = self.recipe.document.origin(key).folder or self.data_dir
+        if found := places.matches(folder, path):
+            return [(stem, file, self.digest(file)) for stem, file in found]
+        place = folder / path
+        if page:
             advice = f"fetch it by hand from {page} and save it as {place}"
         else:
             advice = f"there is no file {place}" + " (write / between folders)" * ("\\" in str(place))
-        self.missing.setdefault(place, str(self.error(scope.path_key, advice)))
-        return [((), File(path=str(place), **options))]
+        self.missing.setdefault(place, str(self.error(key, advice)))
+        return [((), place, None)]
 
     def mirrored(self, path: str) -> str | None:
         folder, _, rest = path.partition("/")

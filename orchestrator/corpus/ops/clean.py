@@ -53,6 +53,7 @@ def clean(paths: dict[str, Path], output: Path, filters: Filters, wanted: int | 
     if not kept:
         raise UserError(f"Nothing is left of the corpus: {summary}.")
     copy(sides, keep, output)
+    np.save(output / "rows.npy", keep)
     files.write_json(output / "report.json", {"read": total, "kept": kept, "dropped": dropped})
     if wanted is not None and wanted > usable:
         summary += f"; that is fewer than the {wanted:,} asked for, so the corpus is used whole"
@@ -84,6 +85,7 @@ def drop_empty(name: str, folder: Path, output: Path, needed: Sequence[str], sco
                 f"of its rows, first in row {rows[0] + 1:,}. Fill or remove them, or do not score it."
             )
     copy(sides, keep, output)
+    np.save(output / "rows.npy", keep)
     if (given := folder / "given").is_dir():
         copy(scan(sides_of(given)), keep, output / given.name)
     dropped = {EMPTY: total - kept} if gaps else {}

@@ -23,6 +23,7 @@ class Part:
     tags: Tags
     source: Path
     target: Path
+    weight: float = 1  # multiplies its lines, after temperature and cap
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ def mix(
         opened = dict(zip(paths, pool.map(MappedFile.open, paths), strict=True))
         sifted = [_sift(part, opened[part.source], opened[part.target], max_length) for part in parts]
         sizes = sampling.sizes([report.kept for _, report in sifted])
+        sizes = [max(1, round(size * part.weight)) for size, part in zip(sizes, parts, strict=True)]
         random = lines.generator(seed)
         order = _draw([usable for usable, _ in sifted], sizes, random)
         if shuffle:

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from text_tools import attempt, corpus, read, refusal, write
 
 from orchestrator.corpus.ops import mapped
+from orchestrator.plan.toolkits import Toolkits
 
 
 def options(folder, *parts, length=10, position="start", seed=1):
@@ -114,3 +115,36 @@ def test_mapped_lines_are_copied_exactly(tmp_path_factory, texts, chance):
         order = chance.sample(range(len(expected)), len(expected))
         mapped.write(folder / "out", sources, np.array(order, np.uint32))
     assert read(folder / "out") == [expected[number] for number in order]
+
+
+def test_weights_multiply_the_sizes_that_temperature_gives(tmp_path):
+    parts = numbered("a", 10), numbered("b", 4), numbered("c", 10)
+    corpus(*options(tmp_path, *parts), "--temperature", "inf", "--weights", "1,2.5,0.3")
+    sources = read(tmp_path / "out/source.txt")
+    assert Counter(line.split()[0] for line in sources) == {"<a>": 10, "<b>": 25, "<c>": 3}
+    assert len(set(sources)) == 10 + 4 + 3
+
+
+@pytest.mark.parametrize("weights", ["1", "1,1,1", "1,0", "1,-2", "1,x", "1,inf", "1,nan"])
+def test_each_part_needs_a_positive_weight(tmp_path, weights):
+    assert "Error" in refusal(*options(tmp_path, numbered("a", 2), numbered("b", 2)), "--weights", weights)
+
+
+@pytest.mark.parametrize("position", ["start", "both"])
+def test_a_bilingual_model_has_no_tags(tmp_path, position):
+    corpus(*options(tmp_path, ("", ["a b"], ["c"]), length=2, position=position))
+    assert read(tmp_path / "out/source.txt") == ["a b"]
+    feed = ["feed", "--max-length", 2, "--tag-position", position, "--output", tmp_path]
+    corpus(*feed, "--job", "", tmp_path / "s0")
+    assert read(tmp_path / "source.1.txt") == ["a b"]
+
+
+@pytest.mark.parametrize(
+    ("values", "shown"), [({}, False), ({"weights": [1, 1.0]}, False), ({"weights": [1, 2.5]}, True)]
+)
+def test_the_template_prints_only_weights_that_matter(values, shown):
+    settings = {"network": {"max_length": 9}, "text": {"tag_position": "start"}, "data_seed": 1}
+    values = values | {"settings": settings, "mixing": None, "parts": [("a", "", "s", "t")], "folder": "f"}
+    toolkits = Toolkits([])
+    script = toolkits.jinja.get_template("orch/mix.sh.j2").render(values)
+    assert "--part a '' s t \\\n" + "  --weights 1,2.5 \\\n" * shown + "  --output f" in script
