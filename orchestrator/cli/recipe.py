@@ -15,7 +15,7 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--profile", help="paper (the default), small or demo."),
         click.option("--set", "options", multiple=True, metavar="KEY=VALUE", help="Change a setting."),
-        click.option("--workdir", "root", type=FOLDER, help="Default: runs/NAME-PROFILE."),
+        click.option("--workdir", "root", type=FOLDER, help="Default: runs/NAME-PROFILE, or runs/NAME."),
         click.option("--data-dir", type=FOLDER, help="Where a profile's files are, or are downloaded to."),
     ]
     for option in reversed(options):
@@ -80,7 +80,7 @@ def recipe(
 @click.command("open", hidden=True)
 @click.argument("name")
 @click.option("--variant", required=True)
-@click.option("--snakemake", is_flag=True, help="Put the pending steps' marks aside, for Snakemake.")
+@click.option("--snakemake", is_flag=True, help="Record nothing, and hide stale marks from Snakemake.")
 @variant_options
 def open_(name: str, variant: str, snakemake: bool, **choices: Any) -> None:
     """Record a plan in its work directory, as the script of a dry run does first."""

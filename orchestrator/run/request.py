@@ -34,7 +34,10 @@ class Request:
 
     @cached_property
     def workdir(self) -> Workdir:
-        return Workdir(self.root or Path("runs", f"{self.recipe.name}-{self.recipe.profile}"))
+        name, profile = self.recipe.name, self.recipe.profile
+        # The first release gave a recipe without profiles the profile `paper`.
+        bare, named = Path("runs", name), Path("runs", f"{name}-{profile or 'paper'}")
+        return Workdir(self.root or (named if profile or (named.exists() and not bare.exists()) else bare))
 
     @cached_property
     def data(self) -> Path:
@@ -76,7 +79,8 @@ class Request:
         """The arguments that lead to this same plan."""
         sets = [word for option in self.options for word in ("--set", option)]
         places = ["--workdir", str(self.workdir.root), "--data-dir", str(self.data)]
-        return shlex.join([self.name, "--profile", self.recipe.profile, *sets, *places])
+        profile = ["--profile", self.recipe.profile] if self.recipe.profile else []
+        return shlex.join([self.name, *profile, *sets, *places])
 
     def announce(self) -> None:
         for message in self.plan.notes:
@@ -118,19 +122,24 @@ class Request:
             copy_toolkit(toolkit, self.workdir.root)
 
     def open(self, variant: str, snakemake: bool) -> None:
-        """Record the plan for a script that was printed from it."""
+        """Record the plan for a script that was printed from it.
+
+        With `snakemake`, the script is only being read, as by `snakemake -n`, so nothing is recorded yet.
+        """
         if self.planned.missing:
             self.check_ready()
         if variant != self.plan.variant:
             raise UserError(
                 "the recipe or its data has changed since this script was printed. Print it again."
             )
-        self.record()
+        if not snakemake:
+            self.record()
         for step in self.pending:
-            directory = self.workdir.write_script(step).parent
-            # Snakemake would trust a stale mark. The step takes it back if it holds after all.
-            if snakemake and (directory / DONE).exists() and self.statuses[step.dir].state != "running":
-                (directory / DONE).replace(directory / SPARE)
+            mark = self.workdir.root / step.dir / DONE
+            if not snakemake:
+                self.workdir.write_script(step)
+            elif mark.exists() and self.statuses[step.dir].state != "running":
+                mark.replace(mark.with_name(SPARE))  # Snakemake would trust it. For orch it counts as before.
 
     def prepare(self, gpu: bool) -> None:
         self.check_ready()

@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator import __version__
-from orchestrator.files import read_json, short_hash, tail, write_text
-from orchestrator.locks import LOCK, acquire
+from orchestrator.files import digest, read_json, short_hash, tail, write_text
+from orchestrator.locks import LOCK, acquire, locked
 from orchestrator.messages import NOTE, UserError
 from orchestrator.plan import script
 from orchestrator.plan.plan import SCRATCH
@@ -85,25 +85,32 @@ class Attempt:
     def attempt(self, environments: list[Environment], offset: int) -> int:
         needs = marks_of_needs(self.step)
         inputs = {need[-12:]: mark.result for need, mark in needs.items()}
-        if (self.dir / SPARE).exists() and not (self.dir / DONE).exists():
-            write_text(self.dir / DONE, (self.dir / SPARE).read_text("utf-8"))
         mark = Mark.read(self.dir)
         if mark and mark.inputs == inputs and not mark.damage(self.dir):
+            if not (self.dir / DONE).exists():
+                mark.write(self.dir / DONE)
             return 0
         self.clear(inputs)
         self.say(f"{time.strftime('%H:%M:%S')} {self.dir}")
         keys = [twins.key_by_files(self.step, needs), twins.key_by_results(self.step, inputs)]
+        # Of two twins that start at once, one must see that the other has begun. Unfinished twins are looked
+        # for first, so that one which ends meanwhile is found among the finished.
+        with locked(Path("locks", "twins")):
+            twin = self.unfinished_twin(keys)
+            twins.register(Path(), self.step, keys, inputs)
+            if not twin:
+                write_text(self.dir / BEGAN_WITH, repr(inputs))
         mark = self.take_over(keys)
-        if not mark and (twin := self.unfinished_twin(keys)):
+        if not mark and twin:
             if status := self.finish(twin):
                 return status
             mark = self.take_over(keys)
-        twins.register(Path(), self.step, keys, inputs)
         if not mark:
             write_text(self.dir / BEGAN_WITH, repr(inputs))
             started = time.time()
             if status := self.execute(environments):
                 return status
+            self.check_files()
             mark = self.mark(environments, started, offset)
         mark = replace(mark, inputs=inputs)
         if self.step.traits.opaque:
@@ -131,14 +138,16 @@ class Attempt:
         resumes = can_resume(self.dir, inputs)
         keep = OWN_FILES | ({SCRATCH} if resumes else set())
         # The mark goes last: until then, an attempt that follows a killed one comes this way too.
-        old = sorted((p for p in self.dir.iterdir() if p.name not in keep), key=lambda p: p.name == DONE)
+        old = sorted(
+            (p for p in self.dir.iterdir() if p.name not in keep), key=lambda p: p.name in (DONE, SPARE)
+        )
         made = any(path.name in self.step.makes and not path.is_symlink() for path in old)
         if self.step.kind == "train" and (made or (self.dir / BEGAN_WITH).exists()) and not resumes:
             shelve(Path(), self.dir.name, old)  # never deleted unasked, not even a stale or damaged one
             self.record(f"{NOTE}what was trained here before was stale or damaged, and is in attic/")
         else:
             for path in old:
-                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+                remove(path)
 
     def take_over(self, keys: list[str]) -> Mark | None:
         """Link to the outputs of a finished twin whose files are intact, and return its mark."""
@@ -147,13 +156,19 @@ class Attempt:
                 mark = Mark.read(place)
                 if not mark or mark.inputs != inputs or mark.damage(place):
                     continue
-                digests = seal(place, self.step.makes)
-                if self.step.traits.opaque or result_of(digests) == mark.result:
-                    for path in place.iterdir():
-                        if path.name not in {*OWN_FILES, SCRATCH, DONE, SPARE, FAILED}:
-                            twins.share(path, self.dir / path.name)
-                    self.record(f"Took over the outputs of {place}, which ran the same on the same input.")
-                    return replace(mark, digests=digests, linked={}, taken_from=str(place))
+                names = {path.name for path in place.iterdir()} - {*OWN_FILES, SCRATCH, DONE, SPARE, FAILED}
+                for name in names:
+                    twins.share(place / name, self.dir / name)
+                # Our own links are checked, since the twin's files may be replaced at any time.
+                with contextlib.suppress(UserError):  # it lacks an output
+                    digests = seal(self.dir, self.step.makes)
+                    if self.step.traits.opaque or result_of(digests) == mark.result:
+                        self.record(
+                            f"Took over the outputs of {place}, which ran the same on the same input."
+                        )
+                        return replace(mark, digests=digests, linked={}, taken_from=str(place))
+                for name in names:
+                    remove(self.dir / name)
         return None
 
     def unfinished_twin(self, keys: list[str]) -> Step | None:
@@ -189,6 +204,17 @@ class Attempt:
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=variables, close_fds=False
             )
         return 128 - status if status < 0 else status
+
+    def check_files(self) -> None:
+        """Fail unless the step's local files are as planned, since its outputs are known by their digests."""
+        for name, planned in self.step.files.items():
+            if not Path(name).is_file() or digest(Path(name)) != planned:
+                (self.dir / BEGAN_WITH).unlink(missing_ok=True)  # no later attempt may resume from this one
+                raise UserError(
+                    f"{name} has changed since the run was planned, so this step's outputs do not count. "
+                    "If you edited it, run the recipe again. If the step's own command writes to it, "
+                    "list only what the command reads under `files:`."
+                )
 
     def mark(self, environments: list[Environment], start: float, offset: int) -> Mark:
         digests = seal(self.dir, self.step.makes)
@@ -235,4 +261,8 @@ def marks_of_needs(step: Step) -> dict[str, Mark]:
 def can_resume(directory: Path, inputs: dict[str, str]) -> bool:
     """Whether a step has begun on these inputs, and not ended."""
     began = directory / BEGAN_WITH
-    return began.exists() and began.read_text() == repr(inputs) and not (directory / DONE).exists()
+    return began.exists() and began.read_text() == repr(inputs) and not Mark.read(directory)
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()

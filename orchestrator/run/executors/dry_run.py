@@ -25,7 +25,8 @@ def bash(request: Request, gpus: str | None) -> str:
 def heading(request: Request) -> str:
     plan, pending = request.plan, request.pending
     trainings = sum(step.kind == "train" for step in pending)
-    head = script.comment(plan.title) + script.comment(f"Profile {plan.profile}. {plan.about}")
+    about = f"Profile {plan.profile}. {plan.about}" if plan.profile else plan.about
+    head = script.comment(plan.title) + script.comment(about)
     head += script.comment(f"To do: {len(pending)} steps, of which {trainings} are trainings.")
     if request.planned.missing:
         head += "#\n# This is a preview. Print it again once the missing data is there:\n"

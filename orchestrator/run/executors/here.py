@@ -23,10 +23,11 @@ def run_here(request: Request, jobs: int | None, gpus: str | None) -> int:
 def check_cpu_will_do(request: Request) -> None:
     costly = any(step.kind in ("download", "train") for step in request.pending)
     if request.recipe.settings.needs_gpu and costly:
-        raise UserError(
-            f"there is no GPU here, and the {request.plan.profile} profile takes weeks even on one. Try "
-            "--profile demo (minutes) or --profile small (an hour), or insist on the CPU with --gpus none."
-        )
+        what, advice = "this recipe needs one", "Insist"
+        if profile := request.plan.profile:
+            what = f"the {profile} profile takes weeks even on one"
+            advice = "Try --profile demo (minutes) or --profile small (an hour), or insist"
+        raise UserError(f"there is no GPU here, and {what}. {advice} on the CPU with --gpus none.")
 
 
 def run_steps(request: Request, steps: list[Step], jobs: int | None, pool: list[str]) -> dict[str, Failure]:

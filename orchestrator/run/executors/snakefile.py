@@ -21,6 +21,7 @@ if workflow.is_main_process:
 workdir: {root!r}
 shell.prefix({prefix!r})
 
+# Only a real start makes this plan the latest variant.
 onstart:
     subprocess.run(["bash", "-euc", {installing}], check=True)
 
@@ -42,7 +43,7 @@ def snakefile(request: Request, gpus: str | None) -> str:
         opening=lines([*exports[:1], *dry_run.opening(request, "--snakemake")]),
         root=str(request.workdir.root),
         prefix=literal("; ".join(["set -euo pipefail", *exports, ""])),
-        installing=lines([*exports, *dry_run.installing(request, gpus)]),
+        installing=lines([*exports, *dry_run.opening(request), *dry_run.installing(request, gpus)]),
         marks=marks([step.dir for step in request.pending]) or " []",
     )
     waiting = waits(request.pending)

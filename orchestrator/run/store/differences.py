@@ -8,7 +8,7 @@ MOST_LINES = 10
 
 def differences(old: Plan, new: Plan) -> list[str]:
     """The options, input files, commands and steps that changed from one variant to another."""
-    was, now = (options(plan) for plan in (old, new))
+    was, now = ([f"the recipe {plan.name}", *options(plan)] for plan in (old, new))
     found = [f"{option} is gone" for option in was if option not in now]
     found += [f"{option} is new" for option in now if option not in was]
 
@@ -40,7 +40,8 @@ def differences(old: Plan, new: Plan) -> list[str]:
 
 
 def options(plan: Plan) -> list[str]:
-    return [f"the recipe {plan.name}", f"--profile {plan.profile}", *(f"--set {o}" for o in plan.options)]
+    profile = [f"--profile {plan.profile}"] if plan.profile else []
+    return [*profile, *(f"--set {option}" for option in plan.options)]
 
 
 def commands(step: Step) -> list[str]:

@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 from rich.filesize import decimal
 
+from orchestrator.files import read_json
 from orchestrator.locks import LOCK, acquire, is_locked
 from orchestrator.messages import UserError, note, suggest
-from orchestrator.plan.plan import needs_of
+from orchestrator.plan.step import Step
 from orchestrator.run.executors import slurm
-from orchestrator.run.store.differences import differences
+from orchestrator.run.store.differences import differences, options
+from orchestrator.run.store.marks import STEP_FILE
 from orchestrator.run.store.overview import aligned
 from orchestrator.run.store.workdir import ATTIC, Workdir
 
@@ -30,6 +32,12 @@ class Inventory:
         self.variants = {path.stem: plan for path, plan in workdir.variants().items()}
         self.present = {name for name in workdir.existing() if (self.root / name).is_dir()}
         self.busy = set(slurm.queue(self.root)) | {d for d in self.present if is_locked(self.root / d / LOCK)}
+        described = (self.root / directory / STEP_FILE for directory in self.present)
+        self.steps = {f"steps/{p.parent.name}": Step(**read_json(p)) for p in described if p.exists()}
+        # Costly steps that the latest variant may yet take over. Only running it can tell.
+        latest = self.variants[self.latest].steps
+        forms = {step.form for step in latest.values() if step.traits.slow and not workdir.has(step)}
+        self.awaited = {d for d, step in self.steps.items() if step.form in forms and d not in latest}
         for name in drop:
             if name not in self.variants:
                 raise UserError(f"there is no variant '{name}'. {suggest(name, self.variants)}")
@@ -43,8 +51,8 @@ class Inventory:
         kept = self.busy.union(*(plan.steps for name, plan in self.variants.items() if name not in drop))
         for plan in self.variants.values():
             kept |= plan.with_needs(self.busy & plan.steps.keys())
-        for script in (self.root / directory / "run.sh" for directory in self.busy):
-            kept.update(needs_of(script.read_text("utf-8"), "") if script.exists() else ())
+        for directory in (self.busy | self.awaited) & self.steps.keys():
+            kept.update([directory, *self.steps[directory].needs])
         hashes = {directory[-12:] for directory in kept}  # variants may know one step by different names
         return {directory for directory in self.present if directory[-12:] in hashes}
 
@@ -71,7 +79,7 @@ class Inventory:
             hashes = {step.hash for step in plan.steps.values()}
             steps = {directory for directory in self.present if directory[-12:] in hashes}
             when = time.localtime(self.workdir.manifest(name).stat().st_mtime)
-            words = f"{plan.name} --profile {plan.profile}" + "".join(f" --set {o}" for o in plan.options)
+            words = " ".join([plan.name, *options(plan)])
             words += "  (latest)" if name == self.latest else ""
             sizes = self.size(steps), self.freed(steps - self.kept([name]))
             rows.append([name, time.strftime("%Y-%m-%d %H:%M", when), *sizes, words])
@@ -102,6 +110,8 @@ def collect(workdir: Workdir, drop: Collection[str], confirm: Callable[[str], bo
             print(f"\nFrom {name} to the latest:", *changes, sep="\n  ")
     if unused:
         print(found.listing(f"Steps that no {'other ' if drop else ''}variant uses:", unused))
+    if awaited := sorted(found.awaited):
+        print(found.listing("These stay while the latest variant may still take them over:", awaited))
     if attic:
         print(found.listing("In the attic, because it was stale or damaged:", attic))
     if len(found.variants) > 1 and not drop:

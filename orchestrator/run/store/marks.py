@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,10 +32,11 @@ class Mark:
 
     @staticmethod
     def read(directory: Path) -> "Mark | None":
-        try:
-            return Mark(**read_json(directory / DONE))
-        except (FileNotFoundError, ValueError):
-            return None
+        """Read a step's mark, or its spare copy if the mark was hidden from Snakemake or deleted by it."""
+        for name in (DONE, SPARE):
+            with suppress(FileNotFoundError, ValueError):
+                return Mark(**read_json(directory / name))
+        return None
 
     def write(self, path: Path) -> None:
         write_json(path, vars(self))

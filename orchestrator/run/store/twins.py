@@ -25,8 +25,11 @@ def key_by_results(step: Step, inputs: Mapping[str, str]) -> str:
 
 def key_by_files(step: Step, marks: Mapping[str, Mark]) -> str:
     """Hash a step's form with only the files that it reads."""
-    parts = (path.split("/", 2) for path in step.reads)
-    return short_hash(step.form, *(marks[f"{top}/{name}"].content(*rest) for top, name, *rest in parts))
+    parts = [path.split("/", 2) for path in step.reads]
+    contents = [marks[f"{top}/{name}"].content(*rest) for top, name, *rest in parts]
+    # A step that is needed, though none of its files is named, may be read in any way.
+    named = {f"{top}/{name}" for top, name, *_ in parts}
+    return short_hash(step.form, *contents, *(marks[need].result for need in step.needs if need not in named))
 
 
 def register(root: Path, step: Step, keys: list[str], inputs: Mapping[str, str]) -> None:

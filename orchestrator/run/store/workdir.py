@@ -14,7 +14,7 @@ from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, suggest
 from orchestrator.plan import script
 from orchestrator.plan.plan import Plan, Step
-from orchestrator.run.store.marks import DONE, STEP_FILE, stamp
+from orchestrator.run.store.marks import DONE, SPARE, STEP_FILE, stamp
 
 FORMAT = 2
 INDEX = "orch.json"
@@ -71,7 +71,7 @@ class Workdir:
 
     def has(self, step: Step) -> bool:
         """Whether a step has been finished here, be its mark good or not."""
-        return (self.root / step.dir / DONE).exists()
+        return any((self.root / step.dir / name).exists() for name in (DONE, SPARE))
 
     def existing(self) -> list[str]:
         return sorted(f"steps/{path.name}" for path in self.root.glob("steps/*"))

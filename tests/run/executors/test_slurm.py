@@ -75,6 +75,14 @@ def test_a_recipe_runs_to_its_table_with_a_requeue(empty, undisturbed):
     assert lab.outputs() == undisturbed.outputs()
 
 
+def test_a_job_takes_over_a_finished_training(lab, undisturbed):
+    reference = lab.folder / "test.en"
+    reference.write_text("mended " + reference.read_text())
+    lab.run(*SLURM, "--wait", "--only", "base")
+    assert lab.started() == []
+    assert lab.status()["base"]["why"] == f"taken over from steps/{undisturbed.step('base').name}"
+
+
 def test_real_sockeye_runs_to_its_table(lab):
     settings = "toolkit=sockeye", "shards=1", "network.size=32", "training.learning_rate=0.01"
     settings += "training.max_updates=300", "training.checkpoint_every=150", "finetuning.max_updates=150"

@@ -56,3 +56,26 @@ def test_gpus_are_declared_and_a_changed_recipe_is_refused(lab):
     (lab.folder / "mono.en").write_text("another text\n")
     assert "Print it again" in snakemake(lab, status=1).stderr
     assert "--format goes with --dry-run" in lab.run("--format", "snakemake", status=2).stderr
+
+
+def test_only_a_real_start_makes_a_snakefile_the_latest_variant(lab):
+    def published():
+        return [(lab.root / name).read_text() for name in ("orch.json", "results.json")]
+
+    write_snakefile(lab, "--set", "finetuning.max_updates=30")
+    before = published()
+    snakemake(lab, "-n")
+    assert published() == before
+    assert len(list(lab.root.glob("variants/*"))) == 1
+    snakemake(lab)
+    assert all(old != new for old, new in zip(before, published(), strict=True))
+
+
+def test_a_mark_that_is_hidden_from_snakemake_still_counts(lab):
+    (lab.step("mix.base") / "train" / "source.txt").unlink()
+    write_snakefile(lab)
+    assert "rule train_base" in snakemake(lab, "-n").stdout
+    lab.orch("export", "child", "-o", "exported")
+    (lab.folder / "test.en").write_text("mended " + (lab.folder / "test.en").read_text())
+    lab.run()
+    assert lab.started() == []

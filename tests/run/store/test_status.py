@@ -2,14 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import socket
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from running import empty_fixture, lab_fixture, undisturbed_fixture  # noqa: F401
+
+from orchestrator.files import digest
+from orchestrator.recipe.load import load
+from orchestrator.run import request
+from orchestrator.run.executors import dry_run
 
 pytestmark = pytest.mark.slow
 
@@ -39,6 +46,35 @@ def test_one_changed_byte_reruns_what_depends_on_it(lab):
     assert f"supersedes the finished child, because {mono} has changed" in lab.run().stderr
     assert "child" in lab.started()
     assert "base" not in lab.started()
+
+
+def test_a_step_whose_local_file_changes_leaves_no_mark(lab):
+    lab.run()
+    step, mono = lab.step("read.mono"), lab.folder / "mono.en"
+    (step / "done.json").unlink()
+    described = json.loads((step / "step.json").read_text())
+    described["files"] = {str(mono): digest(mono)}
+    (step / "step.json").write_text(json.dumps(described))
+    lab.env["MONO"] = str(mono)
+    makes = " ".join(f"{described['dir']}/{name}" for name in described["makes"])
+    script = f'commands() {{ touch {makes}; echo more >> "$MONO"; }}'
+    shown = lab.call("bash", "-c", f"cd run; orch step {described['dir']}", input=script, status=1).stderr
+    assert f"{mono} has changed since the run was planned" in shown
+    assert "under `files:`" in shown
+    assert not (step / "done.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("present", "chosen"), [([], "tiny"), (["tiny-paper"], "tiny-paper"), (["tiny", "tiny-paper"], "tiny")]
+)
+def test_a_recipe_without_profiles_names_none(empty, monkeypatch, present, chosen):
+    monkeypatch.chdir(empty.folder)
+    monkeypatch.setattr(request, "load", lambda *given: replace(load(*given), profile=""))
+    for name in present:
+        (empty.folder / "runs" / name).mkdir(parents=True)
+    made = request.Request("tiny.yaml")
+    assert made.workdir.root == empty.folder / "runs" / chosen
+    assert not re.search("--profile|# Profile", dry_run.bash(made, None))
 
 
 def test_a_finished_training_is_remembered_across_several_edits(lab):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from running import empty_fixture, lab_fixture, undisturbed_fixture, until  # noqa: F401
@@ -54,6 +55,41 @@ def test_what_was_taken_over_outlives_the_older_variant(lab, undisturbed):
     lab.run()
     assert lab.started() == []
     assert weights(lab) == weights(undisturbed)
+
+
+def test_gc_keeps_what_the_latest_variant_has_yet_to_take_over(lab, undisturbed):
+    older = json.loads((lab.root / "orch.json").read_text())["variant"]
+    mend_reference(lab)
+    lab.run("--stage", "data")
+    assert "may still take them over" in lab.orch("gc", "--drop", older, "--yes").stdout
+    lab.run()
+    assert lab.started() == []
+    lab.orch("gc", "--yes")
+    assert not (lab.root / "steps" / undisturbed.step("base").name).exists()
+
+
+def test_another_data_directory_trains_only_if_its_bytes_differ(empty):
+    """The files are in place, so nothing is fetched."""
+    text = (empty.folder / "pairs.en").read_text()
+    source = "data.pairs={de: pairs.de, en: {url: 'http://127.0.0.1/pairs.en'}, check_language: false}"
+    for name, content, trainings in ("first", text, 1), ("same", text, 1), ("other", f"town {text}", 2):
+        (empty.folder / name / "127.0.0.1").mkdir(parents=True)
+        (empty.folder / name / "127.0.0.1" / "pairs.en").write_text(content)
+        empty.run("--only", "base", "--set", source, "--data-dir", name)
+        assert empty.started() == ["base"] * trainings
+
+
+def test_twins_that_start_at_once_train_once(lab):
+    mend_reference(lab)
+    lab.run("--only", "base")
+    scripts = list(lab.root.glob("steps/base.*/run.sh"))
+    for script in scripts:
+        shutil.rmtree(script.with_name("model"))
+        for name in ("done.json", "metrics.jsonl"):
+            script.with_name(name).unlink()
+    processes = [subprocess.Popen(["bash", script], env=lab.env) for script in scripts]
+    assert [process.wait() for process in processes] == [0, 0]
+    assert lab.started() == ["base"]
 
 
 def test_another_test_set_is_only_translated(lab):
