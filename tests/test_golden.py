@@ -62,6 +62,6 @@ def test_the_saved_forms_of_format_2():
 def test_the_plumbing_that_exported_models_call():
     """Folders that users have exported hold these commands, so they must go on doing the same."""
     planned = plan_of("currey2019", "demo")
-    scripts = "\n".join(planned.scripts[name] for name in planned.exports["combined"].scripts.values())
+    scripts = "\n".join(planned.exports["combined"].scripts.values())
     calls = re.findall(r"orch corpus [^|\n]*", re.sub(r"\\\n\s*", "", scripts))
     assert_as_recorded("export-1.txt", sorted({f"{call.strip()}\n" for call in calls}))

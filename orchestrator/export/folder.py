@@ -4,13 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, note, suggest
-from orchestrator.plan.plan import Export, Plan, needs_of
+from orchestrator.plan.plan import Export, Plan
 from orchestrator.plan.toolkits import PLUMBING, Toolkits
 from orchestrator.run.store.status import standing, survey
 from orchestrator.run.store.workdir import Workdir
@@ -36,6 +36,7 @@ class Exported:
     revisions: dict[str, int]  # of the plumbing that its scripts call, as it was in the evaluation
     sizes: dict[str, int]  # of the copied files, to tell a folder that was only partly transferred
     variant: str | None = None  # the first release did not record it
+    pivots: list[str] = field(default_factory=list)  # of a chain
 
     @staticmethod
     def read(folder: Path) -> "Exported":
@@ -76,7 +77,7 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
 
     plan = workdir.plan(variant)
     wanted = finished(workdir, plan, model)
-    check_revisions(model, (plan.scripts[script] for script in wanted.scripts.values()), plan.revisions)
+    check_revisions(model, wanted.scripts.values(), plan.revisions)
     if os.path.lexists(folder) and (folder.is_symlink() or folder.is_file() or any(folder.iterdir())):
         raise UserError(f"{folder} is there already, and an export overwrites nothing. Choose another -o.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +87,7 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
             copy(workdir.root / origin, draft / name)
         copied = sorted(path for path in draft.rglob("*") if path.is_file())
         for name, script in wanted.scripts.items():
-            text = f"#!/usr/bin/env bash\nset -euo pipefail\n{plan.scripts[script]}\n"
+            text = f"#!/usr/bin/env bash\nset -euo pipefail\n{script}\n"
             write_text(draft / SCRIPTS / name, text)
         exported = Exported(
             format=FORMAT,
@@ -101,10 +102,11 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
             revisions=plan.revisions,
             sizes={str(path.relative_to(draft)): path.stat().st_size for path in copied},
             variant=plan.variant,
+            pivots=wanted.pivots,
         )
         write_json(draft / INDEX, vars(exported))
         draft.rename(folder)
-    for warning in changed_inputs(workdir, plan, plan.with_needs(copied_steps(wanted))):
+    for warning in changed_inputs(workdir, plan, plan.with_needs(wanted.steps)):
         note(warning)
     if languages := ", ".join(wanted.own_tokenizers):
         note(f"the tokenizer for {languages} is your own command. What it calls is not in the folder.")
@@ -113,12 +115,14 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
 
 def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
     """What to export, once all of it is sure to be done and intact."""
+    if model not in plan.exports and model in plan.others:
+        raise UserError(f"'{model}' cannot be exported, since it is not made of trained models alone.")
     if model not in plan.exports:
         variants = [name for name in plan.exports if name.startswith(f"{model}.")]
         hint = suggest("", variants) if variants else suggest(model, plan.exports)
         raise UserError(f"there is no model '{model}' in {workdir.root}. {hint}")
     statuses = standing(workdir, plan, survey(workdir, plan))
-    for directory in copied_steps(plan.exports[model]):
+    for directory in plan.exports[model].steps:
         if (status := statuses[directory]).state != "done":
             why = f" ({status.why})" if status.why else ""
             raise UserError(
@@ -126,10 +130,6 @@ def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
                 f"Run the recipe again, with `--only {model}` for this model alone."
             )
     return plan.exports[model]
-
-
-def copied_steps(wanted: Export) -> list[str]:
-    return needs_of(" ".join(wanted.copies.values()), "")
 
 
 def copy(origin: Path, place: Path) -> None:

@@ -88,6 +88,10 @@ def resolve_route(exported: Exported, route: Sequence[str]) -> list[str]:
             )
         return label
 
+    if exported.pivots and len(route) > 2:
+        raise UserError(
+            f"{exported.model} is a chain through {', '.join(exported.pivots)}, so it takes no --via."
+        )
     legs = [
         (find(a, "from", exported.sources), find(b, "into", exported.targets)) for a, b in pairwise(route)
     ]

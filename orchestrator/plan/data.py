@@ -1,14 +1,21 @@
 """The data stage: read each input, split off held-out sets, clean the rest, and check it."""
 
 import json
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 
 from orchestrator.corpus.read.spec import Part, files_of, format_by_name
 from orchestrator.languages import find_label
-from orchestrator.plan.graph import Graph
+from orchestrator.plan.graph import Graph, once
+from orchestrator.plan.shell import Output, Shell
 from orchestrator.plan.sources import Sources, languages_of
+from orchestrator.recipe.document import Key
 from orchestrator.recipe.recipe import Input, Recipe
+from orchestrator.recipe.settings import Filter
 from orchestrator.recipe.source import Source
+
+REPORT = "report.json"
 
 
 class Data:
@@ -17,43 +24,46 @@ class Data:
         self.graph = graph
         self.sources = sources
         self.inputs = list(recipe.inputs.values())
-        self.reads: dict[str, str] = {}
-        self.folders: dict[str, str] = {}
+        self.tests = [test for system in recipe.systems.values() for test in system.tests]
+        self.checks: dict[Input | None, list[Output]] = defaultdict(list)  # by test set; None for all else
 
     def plan(self) -> None:
         for item in self.inputs:
             for language in item.sides:
-                self.graph.links[f"corpora/{item.name}/{language}.txt"] = self.file(item.name, language)
+                self.graph.links[f"corpora/{item.name}/{language}.txt"] = self.file(item, language)
         for item in self.inputs:
+            checks = self.checks[item if item.use == "test" else None]
             if item.source.check_language and not item.split_from:
-                self.check_language(item)
+                checks.append(self.check_language(item))
             if item.source.evaluation_only:
                 self.overlap(item)
             if item.use == "test":
-                self.check_apart(item)
+                checks += self.check_apart(item)
 
-    def file(self, name: str, language: str) -> str:
+    def add(self, kind: str, name: str, body: Shell, about: str, makes: Sequence[str] = ()) -> Output:
+        return self.graph.add(kind, name, body, "data", about, makes)
+
+    def file(self, item: Input, language: str) -> Output:
         """A side of an input after the data stage: aligned, clean and untokenized."""
-        return f"{self.folder(self.recipe.inputs[name])}/{language}.txt"
+        return self.folder(item) / f"{language}.txt"
 
-    def given(self, name: str, language: str) -> str:
+    def given(self, item: Input, language: str) -> Output:
         """A side of a dev or test set before NFC, line for line. A split-off set has only one form."""
-        item = self.recipe.inputs[name]
-        return self.file(name, language) if item.split_from else f"{self.folder(item)}/given/{language}.txt"
+        return self.folder(item) / (f"{language}.txt" if item.split_from else f"given/{language}.txt")
 
-    def folder(self, item: Input) -> str:
-        if item.name not in self.folders:
-            if item.use == "train":
-                self.folders[item.name] = self.clean(item)
-            else:
-                self.folders[item.name] = self.whole_set(item) if item.split_from else self.drop_empty(item)
-        return self.folders[item.name]
+    @once
+    def folder(self, item: Input) -> Output:
+        if item.use == "train":
+            return self.clean(item)
+        return self.whole_set(item) if item.split_from else self.drop_empty(item)
 
-    def whole_set(self, item: Input) -> str:
+    def whole_set(self, item: Input) -> Output:
         """The folder with all the text of a dev or test set, even the rows that cannot be scored."""
-        if item.split_from:
-            return f"{self.split(self.recipe.inputs[item.split_from])}/{item.base}"
-        return self.read(item)
+        return (
+            self.split(self.recipe.inputs[item.split_from]) / item.base
+            if item.split_from
+            else self.read(item)
+        )
 
     def sharing(self, item: Input) -> list[Input]:
         """The inputs that are one multi-parallel corpus with this one."""
@@ -62,34 +72,37 @@ class Data:
     def sides(self, item: Input) -> list[str]:
         return list(dict.fromkeys(side for other in self.sharing(item) for side in other.sides))
 
-    def read(self, item: Input) -> str:
-        if item.data not in self.reads:
-            sides, others = self.sides(item), self.sharing(item)
-            roles = {r: code for r, code in item.roles.items() if all(o.roles[r] == code for o in others)}
-            also = [code for code in item.also if code not in sides]
-            trained = [x for other in self.inputs if other.use == "train" for x in other.sides]
-            # Any other language of a dev or test set is read too, to keep its lines out of training.
-            further = [
-                x for x in dict.fromkeys(trained) if item.use != "train" and not find_label(x, sides + also)
-            ]
-            named = [roles.get(name, name) for name in named_anywhere(item.source)]
-            wanted = also + [x for x in further if find_label(x, named)]
-            parts = self.sources.parts(item.source, item.key, sides, wanted, roles)
-            also = wanted if all(map(languages_of, parts)) else also + further
-            files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
-            values = {"sides": sides, "also": also, "held_out": item.use != "train"}
-            given = [f"given/{side}.txt" for side in sides if item.use != "train"]
-            self.reads[item.data] = self.graph.add(
-                f"read.{item.data}",
-                self.graph.render("read", parts=[written(part) for part in parts], **values),
-                identity=self.graph.render("read", parts=[written(part, files) for part in parts], **values),
-                kind="read",
-                stage="data",
-                about=f"Read {item.data}",
-                makes=[*(f"{side}.txt" for side in sides), *given, "report.json"],
-                files=files,
+    def read(self, item: Input) -> Output:
+        return self.read_shared(self.sharing(item)[0])
+
+    @once
+    def read_shared(self, item: Input) -> Output:
+        sides, others, held_out = self.sides(item), self.sharing(item), item.use != "train"
+        roles = {r: code for r, code in item.roles.items() if all(o.roles[r] == code for o in others)}
+        also = [code for code in item.also if code not in sides]
+        # Any other language of a dev or test set is read too, to keep its lines out of training.
+        trained = dict.fromkeys(x for other in self.inputs if other.use == "train" for x in other.sides)
+        further = [x for x in trained if held_out and not find_label(x, sides + also)]
+        named = [roles.get(name, name) for name in named_anywhere(item.source)]
+        wanted = also + [x for x in further if find_label(x, named)]
+        parts = self.sources.parts(item.source, item.key, sides, wanted, roles)
+        files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
+        also = wanted if all(map(languages_of, parts)) else also + further
+        text, identity = (
+            self.graph.render(
+                "read", parts=[written(p, local) for p in parts], sides=sides, also=also, held_out=held_out
             )
-        return self.reads[item.data]
+            for local in ({}, files)
+        )
+        downloads = [
+            Output(step.dir, *step.makes) for step in self.graph.steps.values() if step.traits.online
+        ]
+        makes = [f"{form}{side}.txt" for form in ("", "given/")[: 1 + held_out] for side in sides]
+        # Only reading shows which further languages there are, so a glob stands for those.
+        body, about = Shell(text, downloads, files), f"Read {item.data}"
+        return self.graph.add(
+            "read", f"read.{item.data}", body, "data", about, [*makes, "*.txt", REPORT], identity=identity
+        )
 
     def taken_from(self, whole: Input) -> dict[str, Input]:
         names = {other.name for other in self.sharing(whole)}
@@ -102,117 +115,103 @@ class Data:
                 )
         return sets
 
-    def split(self, whole: Input) -> str:
-        sets = self.taken_from(whole)
-        return self.graph.add(
-            f"split.{whole.data}",
-            self.graph.render(
-                "split",
-                input=self.read(whole),
-                sides=self.sides(whole),
-                seed=self.recipe.settings.data_seed,
-                sets={name: item.source for name, item in sets.items()},
-            ),
-            kind="split",
-            stage="data",
-            about=f"Split {' and '.join(sets)} off {whole.data}, once for all its languages",
-            makes=["rest", *sets, "report.json"],
-            threads=0,
+    def split(self, whole: Input) -> Output:
+        sets = {name: item.source for name, item in self.taken_from(whole).items()}
+        seed = self.recipe.settings.data_seed
+        body = self.graph.render(
+            "split", input=self.read(whole), sides=self.sides(whole), seed=seed, sets=sets
         )
+        about = f"Split {' and '.join(sets)} off {whole.data}, once for all its languages"
+        return self.add("split", f"split.{whole.data}", body, about, ["rest", *sets, REPORT])
 
     @cached_property
-    def held_out(self) -> list[str]:
+    def held_out(self) -> list[Output]:
         kept_out = [item for item in self.inputs if item.use != "train" and not item.source.evaluation_only]
         return list(dict.fromkeys(map(self.whole_set, kept_out)))
 
-    def clean(self, item: Input) -> str:
-        whole = f"{self.split(item)}/rest" if self.taken_from(item) else self.read(item)
-        excluded = [self.recipe.inputs[name] for name in item.exclude]
-        return self.graph.add(
-            f"clean.{item.name}",
-            self.graph.render(
-                "clean",
-                sides={side: f"{whole}/{side}.txt" for side in item.sides},
-                held_out=self.held_out,
-                exclude=[self.folder(x) if x.use == "train" else self.whole_set(x) for x in excluded],
-                filter=item.filter,
-                lines=item.lines,
-                seed=self.recipe.settings.data_seed,
-            ),
-            kind="clean",
-            stage="data",
-            about=f"Filter {item.name}, and remove what is in a dev or test set",
-            makes=[*(f"{side}.txt" for side in item.sides), "report.json"],
-            threads=0,
-        )
+    def cleaning(
+        self,
+        sides: dict[str, Output],
+        filters: Filter | None = None,
+        lines: int | None = None,
+        held_out: Sequence[Output] = (),
+        exclude: Sequence[Output] = (),
+    ) -> Shell:
+        """The command that filters a corpus and samples from it."""
+        values = {"filter": filters or Filter(), "lines": lines, "seed": self.recipe.settings.data_seed}
+        return self.graph.render("clean", sides=sides, held_out=held_out, exclude=exclude, **values)
 
-    def drop_empty(self, item: Input) -> str:
+    def clean(self, item: Input) -> Output:
+        whole = self.split(item) / "rest" if self.taken_from(item) else self.read(item)
+        sides = {side: whole / f"{side}.txt" for side in item.sides}
+        others = (self.recipe.inputs[name] for name in item.exclude)
+        exclude = [self.folder(other) if other.use == "train" else self.whole_set(other) for other in others]
+        body = self.cleaning(sides, item.filter, item.lines, self.held_out, exclude)
+        about = f"Filter {item.name}, and remove what is in a dev or test set"
+        return self.add("clean", f"clean.{item.name}", body, about, [*(f"{x}.txt" for x in sides), REPORT])
+
+    def drop_empty(self, item: Input) -> Output:
         """Each input has its own step, so that a gap in one target language costs the others no row."""
-        tests = [pair for model in self.recipe.models.values() for pair in model.tests]
-        scored = {x for pair in tests if pair.corpus == item.name for x in (pair.source, pair.target)}
-        return self.graph.add(
-            f"clean.{item.name}",
-            self.graph.render(
-                "drop-empty",
-                name=item.name,
-                input=self.read(item),
-                sides=[side for side in item.sides if side not in item.also],
-                scored=[side for side in item.also if side in scored],
-            ),
-            kind="clean",
-            stage="data",
-            about=f"Drop the rows of {item.name} that have no source or no reference",
-            makes=[*(f"{form}{side}.txt" for form in ("", "given/") for side in item.sides), "report.json"],
+        scored = {x for test in self.tests if test.corpus is item for x in (test.source, test.target)}
+        body = self.graph.render(
+            "drop-empty",
+            name=item.name,
+            input=self.read(item),
+            sides=[side for side in item.sides if side not in item.also],
+            scored=[side for side in item.also if side in scored],
         )
+        makes = [f"{form}{side}.txt" for form in ("", "given/") for side in item.sides]
+        about = f"Drop the rows of {item.name} that have no source or no reference"
+        return self.add("clean", f"clean.{item.name}", body, about, [*makes, "rows.npy", REPORT])
 
-    def check_language(self, item: Input) -> None:
-        sides = {side: f"{self.read(item)}/{side}.txt" for side in self.sides(item)}
-        self.graph.add(
-            f"check-language.{item.data}",
-            self.graph.render(
-                "check-language",
-                name=item.data,
-                read=self.read(item),
-                sides=sides,
-                among=self.recipe.languages,
-            ),
-            kind="check",
-            stage="data",
-            about=f"Check that the sides of {item.data} are in their languages",
-            makes=[],
+    def imported(self, item: Input, language: str, path: str, key: Key) -> Shell:
+        """The command that prints someone else's translation of a test set, in line with its reference."""
+        file, digest = self.sources.local_file(path, key)
+        rows = None if item.split_from else self.folder(item) / "rows.npy"
+        command = self.graph.render("import-lines", file=file, reference=self.file(item, language), rows=rows)
+        return Shell(command, command, {file: digest} if digest else {})
+
+    def check_language(self, item: Input) -> Output:
+        read, among = self.read(item), self.recipe.languages
+        sides = {side: read / f"{side}.txt" for side in self.sides(item)}
+        body = self.graph.render(
+            "check-language", name=item.data, report=read / REPORT, sides=sides, among=among
         )
+        about = f"Check that the sides of {item.data} are in their languages"
+        return self.add("check", f"check-language.{item.data}", body, about)
 
-    def check_apart(self, item: Input) -> None:
+    def check_apart(self, item: Input) -> list[Output]:
         """Only references count: the sets of two target languages may well share their sources."""
-        scored = (pair for model in self.recipe.models.values() for pair in model.tests)
-        references = {p.target: self.file(p.corpus, p.target) for p in scored if p.corpus == item.name}
+        references = {test.target: self.file(item, test.target) for test in self.tests if test.corpus is item}
         dev = {self.whole_set(o): o for o in self.inputs if o.use == "dev" and references.keys() & o.sides}
-        if dev:
-            self.graph.add(
-                f"check-apart.{item.name}",
-                self.graph.render(
-                    "check-apart",
-                    name=item.data,
-                    references=references,
-                    dev={o.name if o.split_from else o.data: folder for folder, o in dev.items()},
-                    count_only=item.source.evaluation_only,
-                ),
-                kind="check",
-                stage="data",
-                about=f"Check that {item.name} is not a dev set",
-                makes=[],
-            )
-
-    def overlap(self, item: Input) -> None:
-        train = [self.folder(other) for other in self.inputs if other.use == "train"]
-        self.graph.add(
-            f"overlap.{item.name}",
-            self.graph.render("overlap", held_out=self.folder(item), train=train),
-            kind="check",
-            stage="data",
-            about=f"Count the lines of {item.name} that were trained on",
-            makes=["report.json"],
+        body = self.graph.render(
+            "check-apart",
+            name=item.data,
+            references=references,
+            dev={o.name if o.split_from else o.data: folder for folder, o in dev.items()},
+            count_only=item.source.evaluation_only,
         )
+        about = f"Check that {item.name} is not a dev set"
+        return [self.add("check", f"check-apart.{item.name}", body, about)] if dev else []
+
+    def overlap(self, item: Input) -> Output | None:
+        train = [self.folder(other) for other in self.inputs if other.use == "train"]
+        body = self.graph.render("overlap", held_out=self.folder(item), train=train)
+        about = f"Count the lines of {item.name} that were trained on"
+        return self.add("check", f"overlap.{item.name}", body, about, [REPORT]) if train else None
+
+    def overlaps(self, item: Input, language: str) -> dict[str, str]:
+        """For an `evaluation_only` set, the steps that count its lines in the training and the dev text."""
+        if not item.source.evaluation_only:
+            return {}
+        found = {"training": self.overlap(item)}
+        if dev := list(dict.fromkeys(self.folder(other) for other in self.inputs if other.use == "dev")):
+            body = self.graph.render("overlap-dev", reference=self.file(item, language), dev=dev)
+            about = f"Count the {language} references of {item.name} that are in a dev set"
+            found["dev"] = self.graph.add(
+                "score", f"overlap-dev.{item.name}.{language}", body, "evaluate", about, [REPORT]
+            )
+        return {text: step for text, step in found.items() if step}
 
 
 def named_anywhere(source: Source) -> set[str]:
@@ -220,9 +219,9 @@ def named_anywhere(source: Source) -> set[str]:
     return source.named().union(*map(named_anywhere, [*source.parts, *source.join]))
 
 
-def written(part: Part, local: dict[str, str] | None = None) -> str:
+def written(part: Part, local: dict[str, str]) -> str:
     """A part as JSON. The path of a `local` file gives way to all that is told from it: its format."""
     text = json.dumps(part.model_dump(exclude_defaults=True), ensure_ascii=False)
-    for path in local or ():
+    for path in local:
         text = text.replace(json.dumps(path, ensure_ascii=False), json.dumps(format_by_name(path)))
     return text

@@ -40,12 +40,8 @@ def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum:
     else:
         place = data_dir / (PurePosixPath(path).with_name(name) if glob.has_magic(path) else path)
     link = f"file.{name}" if name in ("log", "lock", "work") else name
-    directory = graph.add(
-        f"download.{name}",
-        graph.render("download", url=url, checksum=checksum, place=place, name=link),
-        kind="download",
-        stage="data",
-        about=f"Download {name}, unless it is there",
-        makes=[link],
+    body = graph.render("download", url=url, checksum=checksum, place=place, name=link)
+    step = graph.add(
+        "download", f"download.{name}", body, "data", f"Download {name}, unless it is there", [link]
     )
-    return f"{directory}/{link}"
+    return str(step / link)

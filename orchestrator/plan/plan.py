@@ -1,6 +1,5 @@
 """A plan: every step of one variant of a recipe, and what its results mean. It is saved as the manifest."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,16 +8,9 @@ from orchestrator.files import short_hash
 from orchestrator.messages import UserError, suggest
 from orchestrator.plan.step import Step as Step
 
-# A step needs exactly the steps whose directories its commands name.
-STEP_DIRECTORY = re.compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")
+STEP_DIRECTORY = __import__("re").compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")  # SHIM
 SCRATCH = "work"  # in a step's directory: kept across attempts, and deleted once the step is done
 EXPORT_SCRATCH = "scratch"  # where the scripts of an exported model write
-
-
-def needs_of(body: str, own: str) -> list[str]:
-    return [
-        name for name in dict.fromkeys(match[0] for match in STEP_DIRECTORY.finditer(body)) if name != own
-    ]
 
 
 def with_needs(steps: Mapping[str, Step], wanted: Iterable[str]) -> set[str]:
@@ -29,19 +21,13 @@ def with_needs(steps: Mapping[str, Step], wanted: Iterable[str]) -> set[str]:
     return found
 
 
-def training_overlap(checks: Iterable[Step], reference: str) -> dict[str, str]:
-    """The `overlaps` of a score, if one of these checks counts the trained-on lines of its test set."""
-    folder = reference.rpartition("/")[0]
-    found = [s.dir for s in checks if s.name.startswith("overlap.") and folder in s.body.split()]
-    return {"training": found[0]} if found else {}
-
-
 @dataclass(frozen=True)
 class Score:
     """One cell of the tables, and the files that will hold it."""
 
     model: str
     system: str
+    variation: str  # the end of `system` that comes from `each`, such as .zh
     route: str
     source: str
     target: str
@@ -49,14 +35,16 @@ class Score:
     seed: int
     step: str
     hypothesis: str
-    reference: str
-    original: str  # the source text
     scores: str
+    reference: str
+    given: str | None  # the reference before NFC
+    original: str  # the source text
+    texts: list[str]  # the steps that hold `original` and `reference`
+    checks: list[str]  # the steps that must pass before it is shown
+    overlaps: dict[str, str]  # the steps that count its lines in other text
     marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
-    p_values: dict[str, str] = field(default_factory=dict)  # for each mark, a file with one for each rival
-    given: str | None = None  # the reference before NFC
-    checks: list[str] = field(default_factory=list)  # the steps that must pass before it is shown
-    overlaps: dict[str, str] = field(default_factory=dict)  # the steps that count test lines in other text
+    comparisons: dict[str, str] = field(default_factory=dict)  # for each mark, the step that tests for it
+    p_values: dict[str, str] = field(default_factory=dict)  # and the file with a p-value for each rival
 
     @property
     def row(self) -> str:
@@ -65,21 +53,6 @@ class Score:
     @property
     def column(self) -> str:
         return f"{self.testset} {self.source}-{self.target}"
-
-    @property
-    def variation(self) -> str:
-        """The part of the system's name that comes from `each`, such as ".zh"."""
-        return "".join(self.system.partition(".")[1:])
-
-    @property
-    def texts(self) -> list[str]:
-        """The steps that hold `original` and `reference`."""
-        return needs_of(f"{self.original} {self.reference}", "")
-
-    @property
-    def comparisons(self) -> dict[str, str]:
-        """For each mark, the step that compares the system with its rivals."""
-        return {mark: file.rpartition("/")[0] for mark, file in self.p_values.items()}
 
 
 def row(system: str, pivot: bool) -> str:
@@ -91,34 +64,26 @@ class Trained:
     """A model for one seed."""
 
     name: str
-    model: str
+    model: str  # the name without the seed
+    family: str  # and without the values of `each`
     seed: int
     step: str
     parent: str | None
     source_vocabulary: str  # step directories
     target_vocabulary: str
-    data: list[Any]  # each is [corpus, the corpus's family, "de-en"]
-
-    def __post_init__(self) -> None:
-        for n, pair in enumerate(self.data):
-            if isinstance(pair, str):  # corpus.de-en
-                corpus, _, direction = pair.rpartition(".")
-                self.data[n] = [corpus, corpus.partition(".")[0], direction]
-
-    @property
-    def family(self) -> str:
-        """The entry's name, without the values of `each` and the seed."""
-        return self.model.partition(".")[0]
+    data: list[list[str]]  # each is a corpus, its family and a direction
 
 
 @dataclass(frozen=True)
 class Export:
-    """What `orch export` puts into the folder of one model."""
+    """What `orch export` puts into the folder of one system."""
 
     sources: list[str]  # languages
     targets: list[str]
+    pivots: list[str]  # of a chain
     copies: dict[str, str]  # paths in the folder, and where each is in the work directory
-    scripts: dict[str, str]  # file names, and the name of each among the plan's scripts
+    steps: list[str]  # those that make them
+    scripts: dict[str, str]  # by file name
     toolkits: list[str]
     threads: int
     own_tokenizers: list[str]  # the languages that a user's command tokenizes
@@ -140,15 +105,9 @@ class Plan:
     published: dict[str, Any] | None
     notes: list[str]
     revisions: dict[str, int]  # of the plumbing
-    exports: dict[str, Export] = field(default_factory=dict)  # by model
-    scripts: dict[str, str] = field(default_factory=dict)  # those of exported models
-    others: dict[str, str] = field(default_factory=dict)  # a sentence about each system that is not trained
-
-    @property
-    def round_trips(self) -> list[str]:
-        """The steps whose report.json has a language's ceiling on BLEU."""
-        steps = self.steps.values()
-        return [s.dir for s in steps if s.name.startswith("check-round-trip.") and "report.json" in s.makes]
+    exports: dict[str, Export]  # by system
+    others: dict[str, str]  # a sentence about each system that is not trained
+    round_trips: list[str]  # the steps whose report.json has a language's ceiling on BLEU
 
     @property
     def variant(self) -> str:
@@ -164,20 +123,11 @@ class Plan:
 
     @staticmethod
     def from_json(saved: dict[str, Any]) -> "Plan":
-        steps = {step["dir"]: Step(**step) for step in saved["steps"]}
-        checks = [step for step in steps.values() if step.kind == "check"]
-
-        def inferred(score: dict[str, Any]) -> dict[str, Any]:
-            """What an older manifest leaves unsaid: a score's checks are those that ran along with it."""
-            used, overlaps = with_needs(steps, [score["step"]]), training_overlap(checks, score["reference"])
-            along = [step.dir for step in checks if used.issuperset(step.needs)]
-            return {"checks": [*along, *overlaps.values()], "overlaps": overlaps}
-
         parts: dict[str, Any] = {
-            "steps": steps,
+            "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
             "models": [Trained(**model) for model in saved["models"]],
-            "scores": [Score(**s, **({} if "checks" in s else inferred(s))) for s in saved["scores"]],
-            "exports": {name: Export(**export) for name, export in saved.get("exports", {}).items()},
+            "scores": [Score(**score) for score in saved["scores"]],
+            "exports": {name: Export(**export) for name, export in saved["exports"].items()},
         }
         return Plan(**saved | parts)
 
@@ -201,27 +151,25 @@ class Plan:
             raise UserError(f"the stage '{stage}' has no step{' that these models need' * bool(only)}.")
         chosen |= self.with_needs({c for score in self.scores if score.step in chosen for c in score.checks})
         # Checks and comparisons come along whenever what they look at does.
-        riders = [step for step in self.steps.values() if step.kind in ("check", "compare")]
+        riders = [step for step in self.steps.values() if step.traits.comes_along]
         chosen.update(step.dir for step in riders if chosen.issuperset(step.needs))
         steps = [step for step in self.steps.values() if step.dir in chosen]
-        early = self.with_needs(step.dir for step in steps if step.kind == "check")
+        early = self.with_needs(step.dir for step in steps if step.traits.checks)
         return sorted(steps, key=lambda step: step.dir not in early)
 
     def steps_of(self, name: str) -> list[str]:
-        """A model's training and scores. `config7` and `config7.zh` each stand for all that begin so."""
-        models = [m for m in self.models if f"{m.name}.".startswith(f"{name}.")]
-        if not models:
-            raise UserError(f"there is no model '{name}'. {suggest(name, (m.model for m in self.models))}")
-        names = {model.name for model in models}
-        copies = " ".join(c for n in names & self.exports.keys() for c in self.exports[n].copies.values())
-        scores = [s.step for s in self.scores if s.model in names]
-        return [model.step for model in models] + needs_of(copies, "") + scores
+        """What makes a system and its scores. `config7` and `config7.zh` each stand for all that begin so."""
+        systems = [(model.name, model.step) for model in self.models] + [
+            (s.model, s.step) for s in self.scores
+        ]
+        systems += [(system, step) for system, export in self.exports.items() for step in export.steps]
+        if not (steps := [step for system, step in systems if f"{system}.".startswith(f"{name}.")]):
+            raise UserError(f"there is no model '{name}'. {suggest(name, dict(systems))}")
+        return steps
 
 
 def waits(steps: list[Step]) -> dict[str, list[str]]:
     """Which of these steps each must wait for: those it needs, and for a training all checks of the data."""
     present = {step.dir for step in steps}
-    checks = [step.dir for step in steps if step.kind == "check"]
-    return {
-        s.dir: [d for d in s.needs if d in present] + (checks if s.kind == "train" else []) for s in steps
-    }
+    checks = [step.dir for step in steps if step.traits.checks]
+    return {s.dir: [d for d in s.needs if d in present] + (checks if s.traits.trains else []) for s in steps}

@@ -5,19 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator import files
-from orchestrator.messages import suggest
+from orchestrator.plan.commands import Commands
 from orchestrator.plan.data import Data
-from orchestrator.plan.decoding import Decoders
-from orchestrator.plan.evaluation import Evaluation
-from orchestrator.plan.exports import Exports
+from orchestrator.plan.export import plan_export
 from orchestrator.plan.graph import Graph
-from orchestrator.plan.models import Models
 from orchestrator.plan.plan import Plan, Trained, row
+from orchestrator.plan.replica import Replica
+from orchestrator.plan.scoring import Scoring
 from orchestrator.plan.sources import Sources
-from orchestrator.plan.text import Text
+from orchestrator.plan.text import Texts
 from orchestrator.plan.toolkits import Toolkit, Toolkits
-from orchestrator.recipe.document import Key
-from orchestrator.recipe.recipe import Recipe
+from orchestrator.recipe.recipe import Chain, Ensemble, Model, Outputs, Program, Recipe, System
 
 
 @dataclass(frozen=True)
@@ -34,38 +32,29 @@ def make_plan(
     existing: Iterable[str] = (),
     digest: Callable[[Path], str] = files.digest,
 ) -> Planned:
-    settings, toolkits = recipe.settings, Toolkits(recipe.folders)
-    trainer, subwords = choose_toolkits(recipe, toolkits)
-    graph = Graph(toolkits, existing)
+    settings, graph = recipe.settings, Graph(Toolkits(recipe.folders), existing)
     sources = Sources(recipe, graph, data_dir, digest)
     data = Data(recipe, graph, sources)
     data.plan()
-    text = Text(recipe, graph, data, subwords)
-    decoders = Decoders(recipe, graph, text, trainer)
-    trained, scores, networks = [], [], []
+    texts = Texts(graph, data, Commands(recipe.document, digest))
+    replicas: list[Replica] = []
     for seed in settings.seeds:
-        models = Models(recipe, graph, text, decoders, seed)
-        for model in recipe.models.values():
-            network = models.network(model.name)
-            networks.append(network)
-            trained.append(
-                Trained(
-                    name=network.name,
-                    model=model.name,
-                    seed=seed,
-                    step=network.dir,
-                    parent=model.parent and model.parent + models.suffix,
-                    source_vocabulary=network.source.dir,
-                    target_vocabulary=network.target.dir,
-                    data=[str(pair) for pair in model.train],
-                )
-            )
-        scores += Evaluation(models).plan()
+        Replica(texts, seed, replicas)
+    for setting in ("bulk_decoder", "test_decoder"):
+        if (name := getattr(settings, setting)) != "toolkit":
+            replicas[0].trainings.toolkit(name, "convert", (setting,))
+    models = [trained(replica, model) for replica in replicas for model in recipe.models.values()]
+    scores = [score for replica in replicas for score in Scoring(replica).plan()]
     if not scores:
         graph.note(
-            f"there is no {' or '.join(settings.score_on)} set, so there will be models and no scores."
+            f"there is no {' or '.join(settings.score_on)} set to evaluate on, so there will be no scores."
         )
-    exports = Exports(decoders)
+    exports = {
+        name + replica.suffix: export
+        for replica in replicas
+        for name, system in recipe.systems.items()
+        if (export := plan_export(replica, system))
+    }
     plan = Plan(
         name=recipe.name,
         title=settings.title,
@@ -75,40 +64,51 @@ def make_plan(
         stages=recipe.stages,
         steps=graph.steps,
         links=graph.links,
-        models=trained,
+        models=models,
+        others={name: about for name, system in recipe.systems.items() if (about := described(system))},
         scores=scores,
+        round_trips=list(texts.round_trips),
         tables={
-            title: list(
-                dict.fromkeys(row(recipe.models[route.model].system, route.pivot) for route in routes)
-            )
+            title: list(dict.fromkeys(row(route.system.label, route.pivot) for route in routes))
             for title, routes in recipe.tables.items()
         },
         published=settings.published.model_dump() if settings.published else None,
         notes=graph.notes,
         revisions=graph.plumbing.description.revisions,
-        exports={network.name: exports.plan(network) for network in networks},
-        scripts=exports.scripts,
+        exports=exports,
     )
     used = {folder for step in plan.steps.values() for folder in step.toolkits}
-    return Planned(
-        plan, [t for t in toolkits.loaded.values() if t.dir in used], list(sources.missing.values())
+    toolkits = [toolkit for toolkit in graph.toolkits.loaded.values() if toolkit.dir in used]
+    return Planned(plan, toolkits, list(sources.missing.values()))
+
+
+def trained(replica: Replica, model: Model) -> Trained:
+    weights = replica.trainings.train(model)
+    return Trained(
+        name=weights.name,
+        model=model.name,
+        family=model.base,
+        seed=replica.seed,
+        step=weights.dir,
+        parent=model.parent.name + replica.suffix if model.parent else None,
+        source_vocabulary=weights.source.dir,
+        target_vocabulary=weights.target.dir,
+        data=[[p.corpus.name, p.corpus.base, f"{p.source}-{p.target}"] for p in model.train],
     )
 
 
-def choose_toolkits(recipe: Recipe, toolkits: Toolkits) -> tuple[Toolkit, Toolkit]:
-    """The toolkits that train and that learn subwords."""
-    settings = recipe.settings
-
-    def need(name: str, choices: list[str], key: Key) -> None:
-        if name not in choices:
-            raise recipe.document.error(key, f"'{name}' is not a choice here. {suggest(name, choices)}")
-
-    need(settings.toolkit, toolkits.able("train"), ("toolkit",))
-    for setting in ("bulk_decoder", "test_decoder"):
-        need(getattr(settings, setting), ["toolkit", *toolkits.able("convert")], (setting,))
-    trainer = toolkits[settings.toolkit]
-    subwords = settings.text.subwords or trainer.description.subwords
-    need(subwords, toolkits.able("learn"), ("text", "subwords"))
-    if refused := trainer.refused("network", settings.network):
-        raise recipe.document.error(("network", refused[0]), refused[1])
-    return trainer, toolkits[subwords]
+def described(system: System) -> str | None:
+    """A sentence for the report about a system that is not trained."""
+    match system:
+        case Ensemble(members=[model]):
+            return f"An ensemble of the seeds of {model.name}."
+        case Ensemble():
+            return f"An ensemble of {', '.join(model.name for model in system.members)}."
+        case Chain():
+            members = ", then ".join(member.name for member in system.members)
+            return f"A chain through {', '.join(system.pivots)}: {members}."
+        case Program():
+            return f"The command {system.command.text}"
+        case Outputs():
+            return f"Translations made elsewhere: {', '.join(path for path, _ in system.files.values())}"
+    return None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from orchestrator.files import short_hash
 from orchestrator.plan.kinds import KINDS, Kind
@@ -27,9 +27,7 @@ class Step:
     gpus: int
     cost: float  # a guess at its duration, to start the longest chain first
     files: dict[str, str]  # the local files that it reads, with their digests
-    counted: list[str] = field(
-        default_factory=list
-    )  # the files in and out whose lines show progress
+    counted: list[str]  # a file that it reads and one that it writes, whose lines show its progress
 
     @property
     def hash(self) -> str:

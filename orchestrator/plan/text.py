@@ -1,13 +1,16 @@
-"""Preparation: tokenizing, truecasing and subwords, and the way back."""
+"""Preparation: from raw text to tokens and subwords, and the way back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from orchestrator.languages import Language
+from orchestrator.plan.commands import Commands
 from orchestrator.plan.data import Data
-from orchestrator.plan.graph import OUT, WORK, Graph
-from orchestrator.plan.toolkits import Shell, Toolkit
-from orchestrator.recipe.recipe import Recipe, Vocabulary
-from orchestrator.recipe.settings import ShellTokenizer
+from orchestrator.plan.graph import OUT, WORK, Graph, once
+from orchestrator.plan.shell import Output, Shell, joined
+from orchestrator.plan.toolkits import Toolkit
+from orchestrator.recipe.recipe import Input, UserCommand, Vocabulary
+from orchestrator.recipe.settings import ShellTokenizer, Text
 
 SYNTHETIC = "<bt>"
 
@@ -16,193 +19,209 @@ def tag(language: str) -> str:
     return f"<2{language}>"
 
 
+def tags(text: Text, language: str, marked: bool = False) -> str:
+    """What stands beside a source sentence: the target's tag, if the model has one, and `<bt>`."""
+    return " ".join([tag(language)] * (text.tag_position != "none") + [SYNTHETIC] * marked)
+
+
+def tag_position(text: Text) -> str:
+    return "both" if text.tag_position == "both" else "start"
+
+
 @dataclass(frozen=True)
 class Side:
-    """One language of a corpus, tokenized and truecased."""
+    """One language of a corpus, as raw text or as tokens."""
 
     name: str
     language: str
-    file: str
+    file: Output
     stage: str
-    raw: str | None = None  # the untokenized text, for a side of an input
-    marked: bool = False
+    tokens: "Tokens | None" = None
+    marked: bool = False  # as synthetic
 
 
 @dataclass(frozen=True)
 class Subwords:
-    """A learned vocabulary."""
+    """A learned vocabulary, and the toolkit that applies it."""
 
     name: str
-    dir: str
+    dir: Output
+    toolkit: Toolkit
 
     @property
-    def vocabulary(self) -> str:
-        return f"{self.dir}/vocabulary.txt"
+    def vocabulary(self) -> Output:
+        return self.dir / "vocabulary.txt"
 
 
-class Text:
-    def __init__(self, recipe: Recipe, graph: Graph, data: Data, subwords: Toolkit) -> None:
-        self.recipe = recipe
-        self.settings = recipe.settings.text
+@dataclass(eq=False)
+class Tokens:
+    """One way to turn a language into tokens and back. Systems that have the same one exchange tokens."""
+
+    texts: "Texts"
+    language: str
+    tokenizer: str | ShellTokenizer
+    truecased_by: tuple[Input, ...]
+
+    def command(self, operation: str, **values: Output | None) -> Shell:
+        own = self.tokenizer if isinstance(self.tokenizer, ShellTokenizer) else None
+        text = own and (own.command if operation == "tokenize" else own.undo)
+        word = text and self.texts.commands.with_files(text, UserCommand(text, ("text",), None, {}), None)
+        name = "none" if own else self.tokenizer
+        return self.texts.graph.render(
+            operation, language=self.language, tokenizer=name, command=word, **values
+        )
+
+    @cached_property
+    def tokenize(self) -> Shell:
+        return self.command("tokenize")
+
+    @cached_property
+    def truecase(self) -> Shell | None:
+        return self.texts.graph.render("truecase", truecaser=self.truecaser) if self.truecaser else None
+
+    @cached_property
+    def detokenize(self) -> Shell:
+        return self.command("detokenize", truecaser=self.truecaser, spacing=self.spacing)
+
+    @cached_property
+    def truecaser(self) -> Output | None:
+        if not self.truecased_by:
+            return None
+        texts, graph = self.texts, self.texts.graph
+        sides = [
+            texts.rewritten("tokenize", texts.raw(i, self.language), self.tokenize) for i in self.truecased_by
+        ]
+        body = graph.render("truecaser", files=[side.file for side in sides])
+        about, made = f"Learn the usual case of each word in {self.language}", "truecaser.txt"
+        return graph.add("truecaser", f"truecaser.{self.language}", body, "prepare", about, [made]) / made
+
+    @cached_property
+    def spacing(self) -> Output | None:
+        """The model of where spaces stand, learned from training text. Only Moses forgets them."""
+        data, graph, language = self.texts.data, self.texts.graph, self.language
+        files = [data.file(i, language) for i in data.inputs if i.use == "train" and language in i.sides]
+        if not files or self.tokenizer != "moses":
+            return None
+        body = graph.render("spacing", language=language, files=files)
+        about, made = f"Learn where spaces stand around punctuation in {language}", "spacing.json"
+        return graph.add("spacing", f"spacing.{language}", body, "prepare", about, [made]) / made
+
+
+def conversion(old: Tokens | None, new: Tokens | None) -> list[tuple[str, Shell]]:
+    """The commands that take text from one form to another, each with its kind. None means raw text."""
+    if old is new:
+        return []
+    back = [("detokenize", old.detokenize)] if old else []
+    forth = [("tokenize", new.tokenize), ("truecase", new.truecase)] if new else []
+    return back + [(kind, command) for kind, command in forth if command]
+
+
+def pipeline(old: Tokens | None, new: Tokens | None) -> Shell:
+    """The same as one command, which is empty if there is nothing to do."""
+    return joined(" | ", (command for _, command in conversion(old, new)))
+
+
+class Texts:
+    """Plans the steps that prepare text, which no seed affects unless it has affected the text."""
+
+    def __init__(self, graph: Graph, data: Data, commands: Commands) -> None:
+        self.recipe = data.recipe
         self.graph = graph
         self.data = data
-        self.toolkit = subwords
-        self.sides: dict[tuple[str, str], Side] = {}
-        self.truecasers: dict[str, str | None] = {}
-        self.spacings: dict[str, str | None] = {}
-        self.segments: dict[tuple[str, str], str] = {}
+        self.commands = commands
+        self.round_trips: dict[str, None] = {}
 
-    def tokenizer(self, language: str) -> str | ShellTokenizer:
-        return self.settings.tokenizers.get(language) or Language.parse(language).tokenizer
+    def tokens(self, text: Text | None, language: str) -> Tokens | None:
+        """The form in which a language reaches a system with these settings. Without any, it is raw."""
+        if text is None:
+            return None
+        known = Language.parse(language)
+        corpora = (
+            i for i in self.data.inputs if known.cased and i.base in text.truecase and language in i.sides
+        )
+        return self.shared_tokens(language, text.tokenizers.get(language) or known.tokenizer, tuple(corpora))
+
+    @once
+    def shared_tokens(self, language: str, tokenizer: str | ShellTokenizer, by: tuple[Input, ...]) -> Tokens:
+        return Tokens(self, language, tokenizer, by)
 
     def metric(self, language: str) -> str:
-        return self.settings.metrics.get(language) or Language.parse(language).metric
+        return self.recipe.text.metrics.get(language) or Language.parse(language).metric
 
-    def tokenize(self, language: str) -> Shell:
-        return self.graph.render("tokenize", language=language, tokenizer=self.tokenizer(language))
+    def raw(self, item: Input, language: str) -> Side:
+        return Side(f"{item.name}.{language}", language, self.data.file(item, language), "prepare")
 
-    def detokenize(self, language: str, truecaser: str | None, spacing: str | None = None) -> Shell:
-        """The command from tokens to text. `spacing` names a copy of the language's spacing model."""
-        return self.graph.render(
-            "detokenize",
-            language=language,
-            tokenizer=self.tokenizer(language),
-            truecaser=truecaser,
-            spacing=spacing or self.spacing(language),
-        )
+    @once
+    def converted(self, side: Side, tokens: Tokens | None) -> Side:
+        """A side in another form, with a step for each command on the way."""
+        for kind, command in conversion(side.tokens, tokens):
+            side = self.rewritten(kind, side, command)
+        return replace(side, tokens=tokens)
 
-    def spacing(self, language: str) -> str | None:
-        """The model of where spaces stand, learned from training text. Only Moses forgets them."""
-        if language not in self.spacings:
-            corpora = [i for i in self.recipe.inputs.values() if i.use == "train" and language in i.sides]
-            self.spacings[language] = None
-            if corpora and self.tokenizer(language) == "moses":
-                files = [self.data.file(i.name, language) for i in corpora]
-                directory = self.graph.add(
-                    f"spacing.{language}",
-                    self.graph.render("spacing", language=language, files=files),
-                    kind="spacing",
-                    stage="prepare",
-                    about=f"Learn where spaces stand around punctuation in {language}",
-                    makes=["spacing.json"],
-                )
-                self.spacings[language] = f"{directory}/spacing.json"
-        return self.spacings[language]
+    def rewritten(self, kind: str, side: Side, command: Shell) -> Side:
+        body = self.graph.render("filter", command=command, source=side.file)
+        about = f"{kind.capitalize()} {side.name}"
+        step = self.graph.add(kind, f"{kind}.{side.name}", body, side.stage, about, ["text.txt"])
+        return replace(side, file=step / "text.txt")
 
-    def segment(self, subwords: Subwords, report: str | None = None) -> Shell:
-        return self.graph.render(
-            "segment",
-            command=self.graph.render("segment", self.toolkit, subwords=subwords.dir),
-            vocabulary=subwords.vocabulary,
-            by_word=self.toolkit.description.by_word,
-            max_length=self.recipe.settings.network.max_length,
-            report=report,
-        )
-
-    def desegment(self, subwords: Subwords) -> Shell:
-        return self.graph.render("desegment", self.toolkit, subwords=subwords.dir)
-
-    def filtered(self, kind: str, name: str, command: Shell, source: str, about: str) -> str:
-        body = self.graph.render("filter", command=command, source=source)
-        directory = self.graph.add(
-            f"{kind}.{name}", body, kind=kind, stage="prepare", about=about, makes=["text.txt"], threads=0
-        )
-        return f"{directory}/text.txt"
-
-    def tokenized(self, corpus: str, language: str) -> str:
-        raw, name = self.data.file(corpus, language), f"{corpus}.{language}"
-        return self.filtered("tokenize", name, self.tokenize(language), raw, f"Tokenize {name}")
-
-    def truecaser(self, language: str) -> str | None:
-        if language not in self.truecasers:
-            corpora = [
-                i
-                for i in self.recipe.inputs.values()
-                if i.base in self.settings.truecase and language in i.sides
-            ]
-            self.truecasers[language] = None
-            if corpora and Language.parse(language).cased:
-                directory = self.graph.add(
-                    f"truecaser.{language}",
-                    self.graph.render("truecaser", files=[self.tokenized(i.name, language) for i in corpora]),
-                    kind="truecaser",
-                    stage="prepare",
-                    about=f"Learn the usual case of each word in {language}",
-                    makes=["truecaser.txt"],
-                    threads=0,
-                )
-                self.truecasers[language] = f"{directory}/truecaser.txt"
-        return self.truecasers[language]
-
-    def side(self, corpus: str, language: str) -> Side:
-        """A side of an input."""
-        if (corpus, language) not in self.sides:
-            name, file = f"{corpus}.{language}", self.tokenized(corpus, language)
-            if truecaser := self.truecaser(language):
-                command = self.graph.render("truecase", truecaser=truecaser)
-                file = self.filtered("truecase", name, command, file, f"Truecase {name}")
-            self.sides[corpus, language] = Side(
-                name, language, file, "prepare", self.data.file(corpus, language)
-            )
-        return self.sides[corpus, language]
-
-    def learn(self, vocabulary: Vocabulary, sides: list[Side]) -> Subwords:
-        counts = f"{WORK}/counts.txt"
-        count = self.graph.render(
-            "count", counts=counts, files=[s.file for s in sides], mixing=self.recipe.settings.mixing
-        )
+    def learn(self, vocabulary: Vocabulary, sides: list[Side], toolkit: Toolkit) -> Subwords:
+        counts, files = f"{WORK}/counts.txt", [side.file for side in sides]
+        count = self.graph.render("count", counts=counts, files=files, mixing=self.recipe.settings.mixing)
         learn = self.graph.render(
             "learn",
-            self.toolkit,
+            toolkit,
             counts=counts,
             merges=vocabulary.merges,
             size=vocabulary.size,
             tags=[*map(tag, sorted(self.recipe.languages)), SYNTHETIC],
         )
-        directory = self.graph.add(
-            f"vocabulary.{vocabulary.name}",
-            f"{count}\n{learn}",
-            kind="vocabulary",
-            stage="prepare",
-            about=f"Learn subwords from {', '.join(side.name for side in sides)}",
-            makes=["subwords", "vocabulary.txt"],
-            toolkits=[self.toolkit],
-            cost=5,
+        stage = next((side.stage for side in sides if side.stage != "prepare"), "prepare")
+        about = f"Learn subwords from {', '.join(side.name for side in sides)}"
+        name, body = f"vocabulary.{vocabulary.name}", joined("\n", [count, learn])
+        step = self.graph.add(
+            "vocabulary", name, body, stage, about, ["subwords", "vocabulary.txt"], [toolkit]
         )
-        return Subwords(vocabulary.name, directory)
+        return Subwords(vocabulary.name, step, toolkit)
 
-    def segmented(self, side: Side, subwords: Subwords) -> str:
-        if (side.file, subwords.dir) not in self.segments:
-            directory = self.graph.add(
-                f"segment.{side.name}.{subwords.name}",
-                self.graph.render(
-                    "filter", command=self.segment(subwords, f"{OUT}/report.json"), source=side.file
-                ),
-                kind="segment",
-                stage=side.stage,
-                about=f"Split {side.name} into the subwords of {subwords.name}",
-                makes=["text.txt", "report.json"],
-                toolkits=[self.toolkit],
-                threads=0,
-            )
-            self.segments[side.file, subwords.dir] = f"{directory}/text.txt"
-        return self.segments[side.file, subwords.dir]
-
-    def check_round_trip(self, side: Side, subwords: Subwords) -> None:
-        self.graph.add(
-            f"check-round-trip.{side.name}.{subwords.name}",
-            self.graph.render(
-                "round-trip",
-                segmented=self.segmented(side, subwords),
-                desegment=self.desegment(subwords),
-                detokenize=self.detokenize(side.language, self.truecaser(side.language)),
-                language=side.language,
-                metric=self.metric(side.language),
-                reference=side.raw,
-            ),
-            kind="check",
-            stage="prepare",
-            about=f"Check that {side.name} survives preparation",
-            makes=["report.json"],
-            toolkits=[self.toolkit],
+    @once
+    def segment(self, subwords: Subwords, max_length: int | None = None) -> Shell:
+        """The command from tokens to subwords. Given a length, it reports on the lines that are longer."""
+        return self.graph.render(
+            "segment",
+            command=self.graph.render("segment", subwords.toolkit, subwords=subwords.dir),
+            vocabulary=subwords.vocabulary,
+            by_word=subwords.toolkit.description.by_word,
+            max_length=max_length,
+            report=max_length and f"{OUT}/report.json",
         )
+
+    @once
+    def desegment(self, subwords: Subwords) -> Shell:
+        return self.graph.render("desegment", subwords.toolkit, subwords=subwords.dir)
+
+    @once
+    def segmented(self, side: Side, subwords: Subwords, max_length: int) -> Output:
+        body = self.graph.render("filter", command=self.segment(subwords, max_length), source=side.file)
+        name, makes = f"segment.{side.name}.{subwords.name}", ["text.txt", "report.json"]
+        about = f"Split {side.name} into the subwords of {subwords.name}"
+        return (
+            self.graph.add("segment", name, body, side.stage, about, makes, [subwords.toolkit]) / "text.txt"
+        )
+
+    @once
+    def check_round_trip(self, raw: Side, tokens: Tokens, subwords: Subwords, max_length: int) -> None:
+        body = self.graph.render(
+            "round-trip",
+            segmented=self.segmented(self.converted(raw, tokens), subwords, max_length),
+            desegment=self.desegment(subwords),
+            detokenize=tokens.detokenize,
+            language=raw.language,
+            metric=self.metric(raw.language),
+            reference=raw.file,
+        )
+        name, about = (
+            f"check-round-trip.{raw.name}.{subwords.name}",
+            f"Check that {raw.name} survives preparation",
+        )
+        step = self.graph.add("check", name, body, "prepare", about, ["report.json"], [subwords.toolkit])
+        self.round_trips[step] = None

@@ -1,7 +1,5 @@
 """Toolkits: folders of shell templates, built in or beside the user's experiment."""
 
-import re
-import shlex
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +7,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError, Undefined
+from jinja2 import FunctionLoader, StrictUndefined, TemplateError, TemplateSyntaxError
 from jinja2.sandbox import SandboxedEnvironment
 
 from orchestrator.files import digest, short_hash
 from orchestrator.messages import UserError, suggest
+from orchestrator.plan.shell import Shell, quoted
 from orchestrator.recipe import document as documents
 from orchestrator.recipe.checked import Checked, validate
 
@@ -66,23 +65,6 @@ class Description(Checked):
     """For the plumbing: raised when an operation or a built-in helper starts to write something else."""
 
 
-class Shell(str):
-    """Text that is shell code already. Every other value is quoted when a template prints it."""
-
-
-def quoted(value: Any) -> str:
-    if isinstance(value, Shell | Undefined):
-        return str(value)
-    if isinstance(value, list | tuple):
-        return " ".join(map(quoted, value))
-    if value is None:
-        raise TemplateError("a setting that it prints is null")
-    text = str(value)
-    if re.search(r"[\x00-\x1f]", text):  # kept on one line, so that a script can be indented
-        return "$'" + re.sub(r"[\x00-\x1f'\\]", lambda match: f"\\x{ord(match[0]):02x}", text) + "'"
-    return shlex.quote(text)
-
-
 def parts_of(pins: str, environment: dict[str, str], helpers: Mapping[str, Path]) -> dict[str, str]:
     """Hash each of a toolkit's files that decide its results other than through the rendered commands."""
     hashes = {name: short_hash(name, digest(path)) for name, path in sorted(helpers.items())}
@@ -93,7 +75,7 @@ def identity_of(name: str, parts: Iterable[str]) -> str:
     return short_hash(name, *(part for part in parts if part not in FIRST_REVISIONS))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Toolkit:
     name: str
     files: dict[str, Path]
@@ -205,7 +187,7 @@ class Toolkits:
             samples = operation == "translate" and values["decoding"].samples
             if samples and command == template.render(values, seed=values["seed"] + 1):
                 raise TemplateError("it cannot honour decoding.sampling, since it does not use `seed`.")
-            return Shell(command.strip())
+            return Shell(command.strip(), values)
         except (TemplateError, TypeError, ArithmeticError) as error:
             line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
             raise UserError(f"{toolkit.files[file]}{line}: {error}") from None

@@ -17,6 +17,7 @@ from orchestrator.recipe.schema import Entry, Settings
 from orchestrator.recipe.settings import NAME
 
 MAX_ENTRIES = 5000
+VERBATIM = ("flags", "command", "undo", "run")  # shell text, which `fill` leaves alone
 E = TypeVar("E", bound=Entry)
 
 
@@ -32,6 +33,11 @@ class Instance(Generic[E]):
     @property
     def name(self) -> str:
         return ".".join([self.base, *self.values.values()])
+
+    @property
+    def named(self) -> tuple[str, str, Key]:
+        """The fields of a `Named`."""
+        return self.name, self.base, self.key
 
     def fits(self, values: dict[str, str]) -> bool:
         return all(values.get(variable, value) == value for variable, value in self.values.items())
@@ -99,7 +105,7 @@ def compiled(text: str) -> Template:
 def fill(value: Any, variables: dict[str, Any], document: Document, key: Key) -> Any:
     """Render the strings in a value. One that is only an expression for a number becomes that number."""
     if isinstance(value, dict):
-        return {k: v if k == "flags" else fill(v, variables, document, (*key, k)) for k, v in value.items()}
+        return {k: v if k in VERBATIM else fill(v, variables, document, (*key, k)) for k, v in value.items()}
     if isinstance(value, list):
         return [fill(item, variables, document, (*key, n)) for n, item in enumerate(value)]
     if not isinstance(value, str) or "{{" not in value:

@@ -7,10 +7,11 @@ from orchestrator.languages import find_label
 from orchestrator.messages import suggest
 from orchestrator.recipe.document import Document
 from orchestrator.recipe.entries import Instance, Names, expand
+from orchestrator.recipe.levels import resolve
 from orchestrator.recipe.recipe import Input
 from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import InputEntry, Settings
-from orchestrator.recipe.settings import NAME, Filter, overlay, resolve
+from orchestrator.recipe.settings import NAME, Filter, overlay
 
 DEFAULT_FILTER = Filter(max_length=2000, max_ratio=9)
 
@@ -26,7 +27,6 @@ class Inputs:
         self.names = Names("input", self.instances, document)
         self.check_data_names()
         self.found: dict[str, Input] = {}
-        self.aliases: dict[str, str] = {}
         missing = [i for i in self.instances if not self.add(i) and not i.entry.optional]
         if missing:
             wanted = "; ".join(f"{i.name} ({', '.join(self.sides(i, i.entry.sides))})" for i in missing)
@@ -61,7 +61,7 @@ class Inputs:
                 raise self.document.error(("data", name), f"unknown corpus. {advice}")
 
     def sides(self, instance: Instance[InputEntry], roles: list[str]) -> tuple[str, ...]:
-        return tuple(self.roles.language(role, instance.values, (*instance.key, "sides")) for role in roles)
+        return tuple(self.roles.listed(roles, instance.values, (*instance.key, "sides")))
 
     def given(self, instance: Instance[InputEntry]) -> str | None:
         return next((name for name in (instance.name, instance.base) if name in self.data), None)
@@ -75,19 +75,22 @@ class Inputs:
         present = [code for code in also if generated or find_label(code, named, self.roles.languages)]
         return (*self.sides(instance, instance.entry.sides), *present)
 
-    def preferred(self, name: str | None, user: Instance[Any]) -> str | None:
-        if name is None:
+    def stand_in(self, instance: Instance[Any]) -> Instance[InputEntry] | None:
+        """The input that an entry prefers, if `data:` gives that one with all the sides, and not this one."""
+        if (name := instance.entry.prefer) is None:
             return None
-        instance = self.names.one(name, user.values, (*user.key, "prefer"))
-        return instance.name if self.given(instance) else None
+        other = self.names.one(name, instance.values, (*instance.key, "prefer"))
+        if isinstance(instance.entry, InputEntry) and (
+            self.given(instance) or not set(self.held(instance)) <= set(self.held(other))
+        ):
+            return None
+        return other if self.given(other) else None
 
     def add(self, instance: Instance[InputEntry]) -> bool:
         entry, data, sides = instance.entry, self.given(instance), self.held(instance)
         if entry.lines and entry.use != "train":
             raise self.document.error((*instance.key, "lines"), "only a training input can be sampled.")
-        other = self.preferred(entry.prefer, instance)
-        if not data and other and set(sides) <= set(self.held(self.names.by_name[other])):
-            self.aliases[instance.name] = other
+        if self.stand_in(instance):
             return True
         source = self.data[data] if data else entry.default
         if source is None:
@@ -98,6 +101,7 @@ class Inputs:
         self.found[instance.name] = Input(
             name=instance.name,
             base=instance.base,
+            stage="data",
             use=entry.use,
             sides=sides,
             also=tuple(

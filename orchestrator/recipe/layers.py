@@ -34,7 +34,7 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
     chain = read_chain(name)
     profiles = list(dict.fromkeys(p for file in reversed(chain.values()) for p in profiles_of(file)))
     chooser = next((file for file in chain.values() if "profile" in file.values), None)
-    chosen = profile or str(chooser.values["profile"] if chooser else next(iter(profiles), "paper"))
+    chosen = profile or str(chooser.values["profile"] if chooser else next(iter(profiles), ""))
     if profiles and chosen not in profiles:
         message = f"there is no profile '{chosen}'. {suggest(chosen, profiles)}"
         raise chooser.error(["profile"], message) if chooser and not profile else UserError(message)

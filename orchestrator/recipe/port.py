@@ -67,7 +67,7 @@ def data_lines(instances: list[Instance[InputEntry]], roles: Roles) -> list[str]
     entry, base = instances[0].entry, instances[0].base
 
     def line(name: str, holding: list[Instance[InputEntry]]) -> str:
-        codes = [roles.language(role, i.values, i.key) for i in holding for role in entry.sides + entry.also]
+        codes = [code for i in holding for code in roles.listed(entry.sides + entry.also, i.values, i.key)]
         stem = name.replace(".", "-")
         return f"{name}: {flow({listed(code): f'{stem}.{code}' for code in codes})}"
 

@@ -2,95 +2,194 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from orchestrator.recipe.document import Document, Key
 from orchestrator.recipe.schema import Settings
-from orchestrator.recipe.settings import Decoding, Filter, Mixing, Training
+from orchestrator.recipe.settings import Decoding, Filter, Mixing, Network, Text, Training
 from orchestrator.recipe.source import Source
 
 
-@dataclass(frozen=True)
-class Input:
+@dataclass(frozen=True, eq=False)
+class Named:
     name: str
     base: str  # the name without the values of `each`
-    use: str
+    key: Key  # where it was written
+
+
+@dataclass(frozen=True)
+class UserCommand:
+    """A shell command of the user's, with what its {{ expressions }} may name."""
+
+    text: str
+    key: Key
+    files: list[str] | None  # those that decide its result; None for the ones that its text names
+    variables: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus(Named):
+    stage: str
+    use: str  # train, dev or test
     sides: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Input(Corpus):
     also: tuple[str, ...]
     roles: dict[str, str]
     data: str  # its name under `data:`; inputs that share one are read and split together
     source: Source
-    key: Key  # where the source was written
     split_from: str | None
     exclude: tuple[str, ...]
     filter: Filter
     lines: int | None
 
 
-@dataclass(frozen=True)
-class Sample:
-    name: str
-    stage: str
-    of: str
+@dataclass(frozen=True, eq=False)
+class Sample(Corpus):
+    of: Corpus
     lines: int | None
     filter: Filter
 
 
-@dataclass(frozen=True)
-class Translation:
-    name: str
-    stage: str
-    of: str
-    model: str
-    source: str
-    into: tuple[str, ...]
-    decoding: Decoding
-    decoding_levels: tuple[Key, ...]  # where its settings can be written, for `Document.winner`
+@dataclass(frozen=True, eq=False)
+class Translation(Corpus):
+    of: Corpus
+    legs: dict[str, list["Leg"]]  # for each language that it is translated into
     mark: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Rewriting(Corpus):
+    """A corpus after a command of the user's."""
+
+    of: Corpus
+    command: UserCommand
+    columns: tuple[str, ...]  # the sides that the command gets
 
 
 @dataclass(frozen=True)
 class Pair:
     """One direction of a corpus."""
 
-    corpus: str
+    corpus: Corpus
     source: str
     target: str
 
     def __str__(self) -> str:
-        return f"{self.corpus}.{self.source}-{self.target}"
+        return f"{self.corpus.name}.{self.source}-{self.target}"
 
 
-@dataclass(frozen=True)
-class Vocabulary:
-    name: str
-    learn: tuple[tuple[str, str], ...]  # corpus and language
+@dataclass(frozen=True, eq=False)
+class Vocabulary(Named):
+    learn: tuple[tuple[Corpus, str], ...]  # each with a language
     merges: int | None
     size: int | None
 
 
+@dataclass(frozen=True, eq=False)
+class System(Named):
+    """Anything that turns lines of one language into lines of another."""
+
+    label: str  # the name of its scores
+    variation: str  # the end of the label that comes from `each`, such as .zh
+    tests: tuple[Pair, ...]
+    through: str | None  # the pivot through which it is scored as well
+    decoding: Decoding
+
+    def legs(self, source: str, target: str) -> list["Leg"]:
+        """The translations that take a text from one language to the other."""
+        return [Leg(self, source, target, self.decoding)]
+
+    def routes(self) -> dict[tuple[Pair, bool], list["Leg"]]:
+        """The legs of each test: direct, and through the pivot unless that is one of its two languages."""
+        found = {(test, False): self.legs(test.source, test.target) for test in self.tests}
+        for test in self.tests:
+            if (pivot := self.through) and pivot not in (test.source, test.target):
+                found[test, True] = self.legs(test.source, pivot) + self.legs(pivot, test.target)
+        return found
+
+
 @dataclass(frozen=True)
-class Model:
-    name: str
-    key: Key
+class Leg:
+    """One translation by a system that is not a chain."""
+
+    system: System
+    source: str
+    target: str
+    decoding: Decoding
+
+
+@dataclass(frozen=True, eq=False)
+class Model(System):
+    """A system that the recipe trains."""
+
     stage: str
-    parent: str | None
-    source_vocabulary: str
-    target_vocabulary: str
+    parent: "Model | None"
+    toolkit: str
+    toolkit_key: Key
+    network: Network
+    text: Text
+    source_vocabulary: Vocabulary
+    target_vocabulary: Vocabulary
     train: tuple[Pair, ...]
     validate: tuple[Pair, ...]
-    tests: tuple[Pair, ...]
-    through: str | None
-    system: str
     training: Training
-    training_levels: tuple[Key, ...]  # where its settings can be written, for `Document.winner`
     mixing: Mixing
+    weights: tuple[float, ...]  # of each pair in `train`
+
+    @property
+    def root(self) -> "Model":
+        """Its first ancestor, on whose tokens its subwords are learned."""
+        return self.parent.root if self.parent else self
+
+    @property
+    def targets(self) -> set[str]:
+        """The languages that it can be asked for. Without a tag, that is only the one it last trained on."""
+        inherited = self.parent.targets if self.parent and self.text.tag_position != "none" else set()
+        return inherited | {pair.target for pair in self.train}
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(System):
+    members: tuple[Model, ...]  # one alone stands for all its seeds
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(System):
+    members: tuple[System, ...]
+    pivots: tuple[str, ...]  # the language between each two members
+
+    def legs(self, source: str, target: str) -> list[Leg]:
+        stretches = zip(self.members, (source, *self.pivots), (*self.pivots, target), strict=True)
+        return [leg for member, start, end in stretches for leg in member.legs(start, end)]
+
+
+@dataclass(frozen=True, eq=False)
+class Program(System):
+    """A system that is a command of the user's."""
+
+    command: UserCommand
+
+
+@dataclass(frozen=True, eq=False)
+class Outputs(System):
+    """Translations that someone else made."""
+
+    files: dict[Pair, tuple[str, Key]]  # each path with where it was written
+
+
+def models_of(system: System) -> tuple[Model, ...]:
+    """The models that decode together when a system translates. A command has none."""
+    return (system,) if isinstance(system, Model) else system.members if isinstance(system, Ensemble) else ()
 
 
 @dataclass(frozen=True)
 class Route:
-    """A model, used directly or through its pivot."""
+    """A system, used directly or through its pivot."""
 
-    model: str
+    system: System
     pivot: bool
 
 
@@ -104,25 +203,20 @@ class Comparison:
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    profile: str
+    profile: str  # empty if it has none
     profiles: list[str]
     folders: list[Path]  # of the user's own recipe files, where templates are looked for first
     document: Document
     settings: Settings
+    stages: list[str]
     languages: list[str]
+    text: Text  # of samples, and of every model that has no `text` of its own
     inputs: dict[str, Input]
-    corpora: dict[str, Sample | Translation]
-    vocabularies: dict[str, Vocabulary]
-    models: dict[str, Model]
+    corpora: dict[str, Corpus]
+    systems: dict[str, System]
     comparisons: list[Comparison]
     tables: dict[str, list[Route]]
 
     @property
-    def stages(self) -> list[str]:
-        return ["data", "prepare", *self.settings.stages, "evaluate"]
-
-    def sides(self, corpus: str) -> tuple[str, ...]:
-        if corpus in self.inputs:
-            return self.inputs[corpus].sides
-        derived = self.corpora[corpus]
-        return self.sides(derived.of) + (derived.into if isinstance(derived, Translation) else ())
+    def models(self) -> dict[str, Model]:
+        return {name: system for name, system in self.systems.items() if isinstance(system, Model)}

@@ -1,6 +1,7 @@
 """Roles, such as x or pivot, and the languages that play them."""
 
 import re
+from itertools import product
 
 from orchestrator.languages import Language, canonical
 from orchestrator.messages import UserError, suggest
@@ -14,6 +15,7 @@ class Roles:
     def __init__(self, settings: Settings, document: Document) -> None:
         self.document = document
         self.single = {role: code for role, code in settings.languages.items() if isinstance(code, str)}
+        self.several = {role: codes for role, codes in settings.languages.items() if isinstance(codes, list)}
         self.languages: list[str] = []
         for role, given in settings.languages.items():
             for code in [given] if isinstance(given, str) else given:
@@ -32,40 +34,45 @@ class Roles:
             for other, given in settings.languages.items():
                 if other != role and code in ([given] if isinstance(given, str) else given):
                     raise document.error(("languages", role), f"'{code}' is both {role} and {other}.")
-        for section in ("tokenizers", "metrics"):
-            for code in getattr(settings.text, section):
-                if code not in self.languages:
-                    advice = suggest(code, self.languages)
-                    raise document.error(
-                        ("text", section, code), f"'{code}' is not a language here. {advice}"
-                    )
 
     def language(self, name: str, values: dict[str, str], key: Key) -> str:
         """The language that a role, a variable of `each` or a code stands for."""
         known = self.single | values
         code = known.get(name, name)
+        if name in self.several and name not in values:
+            raise self.document.error(key, f"'{name}' is several languages, and this takes one.")
         if code not in self.languages:
             raise self.document.error(key, f"'{name}' is no role or language here. {suggest(name, known)}")
         return code
 
+    def listed(self, names: list[str], values: dict[str, str], key: Key) -> list[str]:
+        """The languages that some names stand for, where a role with several stands for all of them."""
+        return [self.language(name, values, key) for name in self.spread(names, values)]
+
+    def spread(self, names: list[str], values: dict[str, str]) -> list[str]:
+        return [
+            one for name in names for one in ([name] if name in values else self.several.get(name, [name]))
+        ]
+
     def directions(self, written: list[str], values: dict[str, str], key: Key) -> list[tuple[str, str]]:
-        """The directions as pairs of languages. Two that meet only for some values of `each` count once."""
-        found, listed = [], set[tuple[str, ...]]()
+        """The directions as pairs of languages. A role with several gives each pair of two different ones.
+
+        A direction may be written only once. Two that meet only for some values of `each` count as one.
+        """
+        found, taken = [], set[tuple[str, ...]]()
         for index, text in enumerate(written):
+            where = (*key, index)
             if not (parts := DIRECTION.fullmatch(text)):
-                raise self.document.error(
-                    (*key, index), f"write a direction as x -> y or x <-> y, not '{text}'."
-                )
-            source, target = (self.language(parts[n], values, (*key, index)) for n in (1, 3))
-            ends = tuple(
-                name if name in values else self.single.get(name, name) for name in parts.group(1, 3)
-            )
-            ways = {ends, ends[::-1]} if parts[2] else {ends}
-            if twice := ways & listed:
-                raise self.document.error(
-                    (*key, index),
-                    f"{' -> '.join(min(twice))} is listed twice, which would give it no more weight.",
-                )
-            listed |= ways
-            found += [(source, target), (target, source)] if parts[2] else [(source, target)]
+                raise self.document.error(where, f"write a direction as x -> y or x <-> y, not '{text}'.")
+            ends, ways = parts.group(1, 3), set()
+            for names in product(*(self.spread([end], values) for end in ends)):
+                source, target = (self.language(name, values, where) for name in names)
+                if source != target or names == ends:
+                    way = tuple(name if name in values else self.single.get(name, name) for name in names)
+                    ways |= {way, way[::-1]} if parts[2] else {way}
+                    found += [(source, target), (target, source)] if parts[2] else [(source, target)]
+            if twice := ways & taken:
+                message = f"{' -> '.join(min(twice))} is listed twice. Weights go under mixing.weights."
+                raise self.document.error(where, message)
+            taken |= ways
         return list(dict.fromkeys(found))

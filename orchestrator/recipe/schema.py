@@ -1,19 +1,44 @@
 """The form of a recipe file. docs/recipes.md explains it."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.settings import Decoding, Filter, Mixing, Network, Text, Training
 from orchestrator.recipe.source import Source
 
-Directions = Annotated[dict[str, list[str] | None], Field(min_length=1)]
+Directions = dict[str, list[str] | None]
+OneOrMore = Annotated[
+    list[str],
+    BeforeValidator(lambda v: [v] if isinstance(v, str) else [] if v is None else v, str | list[str] | None),
+]
+SCORED = ["evaluate", "through"]
 
 
 class Entry(Checked):
     each: dict[str, str | list[str]] = {}
     """Repeat this entry for each value of each variable: a list, or the name of a list of languages."""
+
+    KINDS: ClassVar[dict[str, tuple[list[str], list[str]]]] = {}  # by its key: what each needs and may have
+    COMMON: ClassVar[list[str]] = []  # what every kind may have
+
+    @model_validator(mode="after")
+    def one_kind(self) -> Self:
+        fields = type(self).model_fields
+        given = {
+            fields[n].alias or n for n in self.model_fields_set if getattr(self, n) not in (None, [], {})
+        }
+        kinds = [kind for kind in self.KINDS if kind in given]
+        if self.KINDS and len(kinds) != 1:
+            raise ValueError(f"give exactly one of {', '.join(self.KINDS)}.")
+        for kind in kinds:
+            needed, optional = self.KINDS[kind]
+            if absent := [key for key in needed if key not in given]:
+                raise ValueError(f"'{absent[0]}' is missing, which `{kind}` needs.")
+            if spare := given - {"each", kind, *needed, *optional, *self.COMMON}:
+                raise ValueError(f"`{min(spare)}` does not go with `{kind}`.")
+        return self
 
 
 class InputEntry(Entry):
@@ -32,9 +57,9 @@ class InputEntry(Entry):
 
 
 class CorpusEntry(Entry):
-    """A sample of a corpus, or a corpus with translations added as further sides."""
+    """A sample of a corpus, a corpus with translations as sides, or what a command makes of one."""
 
-    stage: str = "prepare"
+    stage: str | None = None
     prefer: str | None = None
     """An input that stands for this corpus, if `data:` gives it."""
     sample: str | None = None
@@ -47,15 +72,20 @@ class CorpusEntry(Entry):
     decoding: Decoding = Decoding()
     mark: bool = False
     """Tag the translations as synthetic wherever they are the source."""
+    run: str | None = None
+    """A shell command that reads the rows of the corpus `on`, with tabs between sides, and prints rows."""
+    on: str | None = None
+    sides: list[str] = []
+    """The sides that the command gets, in order. By default all."""
+    files: list[str] | None = None
+    """The files that decide what the command prints. By default, those that it names."""
 
-    @model_validator(mode="after")
-    def one_kind(self) -> Self:
-        given = self.model_fields_set - {"each", "stage", "prefer"}
-        if self.sample and given <= {"sample", "lines", "filter"}:
-            return self
-        if self.translate and self.model and self.from_ and self.into and not given & {"lines", "filter"}:
-            return self
-        raise ValueError("give either sample (with lines, filter) or translate with model, from and into.")
+    KINDS = {
+        "sample": ([], ["lines", "filter"]),
+        "translate": (["model", "from", "into"], ["decoding", "mark"]),
+        "run": (["on"], ["sides", "files"]),
+    }
+    COMMON = ["stage", "prefer"]
 
 
 class VocabularyEntry(Entry):
@@ -83,25 +113,59 @@ class Vocabularies(Checked):
 
 
 class ModelEntry(Entry):
-    stage: str
-    parent: str | None = None
-    vocabulary: Vocabularies | None = None
-    train: Directions
-    """Corpora, and the directions to take from each, such as `x -> y` or `x <-> pivot`."""
-    validate_: Directions = Field(alias="validate")
+    """A system: a model to train, an ensemble, a chain, a command, or translations made elsewhere."""
+
+    stage: str | None = None
+    system: str | None = None
+    """The name of its scores, if not its own."""
     evaluate: list[str] = []
     """Directions to score, on every test set that has both sides."""
-    through: str | None = None
-    """Score them through this language as well."""
-    system: str | None = None
-    """The name of its scores, if not the model's."""
+    through: OneOrMore = []
+    """Score them through this language as well. For a chain: the language between each two members."""
+
+    train: Directions = {}
+    """Corpora, and the directions to take from each, such as `x -> y` or `x <-> pivot`."""
+    validate_: Directions = Field({}, alias="validate")
+    parent: str | None = None
+    vocabulary: Vocabularies | None = None
+    toolkit: str | None = None
+    network: Network = Network()
+    text: Text = Text()
     training: Training = Training()
     mixing: Mixing = Mixing()
+    decoding: Decoding = Decoding()
+
+    ensemble: OneOrMore = []
+    """Models that decode together. One alone stands for all its seeds."""
+    chain: list[str] = []
+    """Systems that translate one after another."""
+    command: str | None = None
+    """A shell command from raw lines to raw lines. It may name {{ source }} and {{ target }}."""
+    files: list[str] | None = None
+    """The files that decide what the command prints. By default, those that it names."""
+    outputs: dict[str, dict[str, str]] = {}
+    """For each test set and direction, such as de-fr, a file of translations."""
+
+    KINDS = {
+        "train": (
+            ["validate"],
+            ["parent", "vocabulary", "toolkit", "network", "text", "training", "mixing", "decoding", *SCORED],
+        ),
+        "ensemble": ([], ["decoding", *SCORED]),
+        "chain": (["through"], SCORED),
+        "command": ([], ["files", *SCORED]),
+        "outputs": ([], []),
+    }
+    COMMON = ["stage", "system"]
 
     @model_validator(mode="after")
-    def one_vocabulary(self) -> Self:
-        if (self.parent is None) == (self.vocabulary is None):
+    def fits_together(self) -> Self:
+        if self.train and (self.parent is None) == (self.vocabulary is None):
             raise ValueError("give either a vocabulary or a parent, whose vocabulary the model then has.")
+        if self.chain and len(self.through) != len(self.chain) - 1:
+            raise ValueError("a chain has two or more members, and `through` a language between each two.")
+        if not self.chain and len(self.through) > 1:
+            raise ValueError("`through` takes one language, unless it is for a chain.")
         return self
 
 
@@ -162,16 +226,23 @@ class Settings(Checked):
     bulk_decoding: Decoding = Decoding()
     """For translating corpora. It wins over `decoding` of the same or an earlier layer."""
 
-    stages: list[str]
+    stages: list[str] = []
     # An entry is validated once `each` and its templates are written out.
     inputs: dict[str, dict[str, Any] | None]
     corpora: dict[str, dict[str, Any] | None] = {}
-    vocabularies: dict[str, dict[str, Any] | None]
+    vocabularies: dict[str, dict[str, Any] | None] = {}
     models: dict[str, dict[str, Any] | None]
     comparisons: dict[str, ComparisonEntry | None] = {}
     tables: dict[str, list[str] | None] = {}
     published: Published | None = None
     """The paper's figures. They are shown only with the languages and data that they were written beside."""
+
+    @field_validator("seeds")
+    @classmethod
+    def distinct(cls, seeds: list[int]) -> list[int]:
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is given twice.")
+        return seeds
 
 
 ENTRIES: dict[str, type[Entry]] = {

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import (
     Field,
@@ -11,17 +11,16 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     field_validator,
-    model_validator,
 )
 
 from orchestrator.recipe.checked import C, Checked
-from orchestrator.recipe.document import Document, Key
+from orchestrator.recipe.levels import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
-class Network(Checked):
-    """The transformer. It is the same for all models, so that any can be another's parent."""
+class Network(Section):
+    """The transformer. A fine-tuned model has that of its parent."""
 
     encoder_layers: PositiveInt = 6
     decoder_layers: PositiveInt = 6
@@ -33,14 +32,17 @@ class Network(Checked):
     max_length: Annotated[int, Field(ge=8)] = 99
     """Subwords a side, tags included. Longer pairs are left out, and longer input is translated in parts."""
 
-    @model_validator(mode="after")
-    def heads_divide_size(self) -> Self:
+    def fault(self) -> tuple[str, str] | None:
+        """A setting that does not fit the others, and why. Only a model's whole settings can be judged."""
         if self.size % self.heads:
-            raise ValueError(f"size ({self.size}) must be a multiple of heads ({self.heads}).")
-        return self
+            blamed = max(
+                "heads", "size", key=lambda name: (self._document.origin(k := self.key(name)).layer, len(k))
+            )
+            return blamed, f"size ({self.size}) must be a multiple of heads ({self.heads})."
+        return None
 
 
-class Training(Checked):
+class Training(Section):
     batch_words: PositiveInt = 4096
     """Target subwords in an update, over all GPUs."""
     bucket_width: PositiveInt = 8
@@ -96,7 +98,7 @@ class Training(Checked):
         return None
 
 
-class Decoding(Checked):
+class Decoding(Section):
     beam: PositiveInt = 5
     length_penalty: NonNegativeFloat = 1.0
     """The alpha in ((offset + length) / (offset + 1)) ** alpha."""
@@ -115,11 +117,13 @@ class Decoding(Checked):
         return self.sampling or self.top_k is not None
 
 
-class Mixing(Checked):
+class Mixing(Section):
     temperature: Annotated[float, Field(ge=1)] = 1
     """1 mixes corpora as they are, and .inf oversamples each to the size of the largest."""
     cap: PositiveInt | None = None
     """The most lines that any corpus and direction puts into a mixture of several."""
+    weights: dict[str, Annotated[float, Field(gt=0, allow_inf_nan=False)]] = {}
+    """By corpus: how many times its lines are used, after `temperature` and `cap`."""
 
     @field_validator("temperature", mode="before")
     @classmethod
@@ -147,7 +151,7 @@ class ShellTokenizer(Checked):
     """The command that reverses it, if the tokens are not to be scored as they are."""
 
 
-class Text(Checked):
+class Text(Section):
     tokenizers: dict[str, Literal["moses", "mecab", "jieba", "icu", "none"] | ShellTokenizer] = {}
     """By language. The others get a default that suits them."""
     metrics: dict[str, Literal["13a", "intl", "zh", "ja-mecab", "char", "none"]] = {}
@@ -156,27 +160,11 @@ class Text(Checked):
     """The inputs that truecasers learn from. With none, case is left alone."""
     subwords: str | None = None
     """The subword toolkit. With null, the one that goes with the training toolkit."""
-    tag_position: Literal["start", "both"] = "start"
+    tag_position: Literal["start", "both", "none"] = "start"
+    """Where the tag that names the target language goes. A model with one target needs none."""
 
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
-
-
-def resolve(document: Document, levels: dict[Key, C]) -> C:
-    """Combine the settings that were written at several levels, given by key from general to specific.
-
-    Each setting takes the value that `Document.winner` chooses, and so does each entry of a mapping.
-    """
-    keys = list(levels)
-    chosen: dict[str, Any] = {}
-    for level, settings in levels.items():
-        for name in settings.model_fields_set:
-            if isinstance(value := getattr(settings, name), dict):
-                won = {k: v for k, v in value.items() if document.winner(keys, name, k) == (*level, name, k)}
-                chosen[name] = chosen.get(name, {}) | won
-            elif document.winner(keys, name) == (*level, name):
-                chosen[name] = value
-    return levels[keys[0]].model_copy(update=chosen)
 
 
 def overlay(base: C, *layers: C) -> C:

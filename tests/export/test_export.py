@@ -16,7 +16,6 @@ from orchestrator.export import folder as folders
 from orchestrator.export import translate as translating
 from orchestrator.files import read_json, write_json
 from orchestrator.messages import UserError
-from orchestrator.plan.plan import needs_of
 from orchestrator.run.store.workdir import Workdir
 
 EXPERIMENT = """
@@ -174,9 +173,9 @@ def test_scripts_name_nothing_outside_the_folder(options):
     plan = plan_of("currey2019", "demo", *options)
     assert plan.exports.keys() == {model.name for model in plan.models}
     for export in plan.exports.values():
-        scripts = "\n".join(plan.scripts[name] for name in export.scripts.values())
+        scripts = "\n".join(export.scripts.values())
         assert "steps/" not in scripts
-        assert set(needs_of(" ".join(export.copies.values()), "")) <= plan.steps.keys()
+        assert set(export.steps) <= plan.steps.keys()
         for word in scripts.split():
             assert not word.startswith("toolkits/") or word.startswith(tuple(export.toolkits))
     decoding = plan.step("translate.combined.direct")

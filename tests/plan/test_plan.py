@@ -5,6 +5,7 @@ import shlex
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -13,7 +14,7 @@ from planning import built_in_plan, orch, plan_of, trainings
 
 from orchestrator.plan import script
 from orchestrator.plan.planner import make_plan
-from orchestrator.plan.toolkits import quoted
+from orchestrator.plan.shell import quoted
 from orchestrator.recipe import layers
 from orchestrator.recipe.load import load
 
@@ -121,7 +122,9 @@ def test_raw_flags_reach_the_training_command():
 
 def test_a_here_document_keeps_its_indentation():
     body = "cat <<END\nkey:\n  - value\nEND\necho 'a\nb'"
-    printed = subprocess.check_output(["bash", "-c", f"{script.function(body)}commands"], text=True)
+    printed = subprocess.check_output(
+        ["bash", "-c", f"{script.function(SimpleNamespace(body=body))}commands"], text=True
+    )
     assert printed == "key:\n  - value\na\nb\n"
 
 

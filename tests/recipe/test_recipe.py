@@ -140,7 +140,9 @@ def test_the_later_layer_wins_and_then_the_more_specific(experiment, settings, d
     models = [recipe.models[name] for name in ("multilingual", "lakew", "firat")]
     assert [model.training.dropout for model in models] == dropouts
     assert [model.mixing.cap for model in models] == caps
-    assert [recipe.corpora[name].decoding.beam for name in ("bt_y", "bt_x")] == beams
+    assert [
+        recipe.corpora[name].legs[into][0].decoding.beam for name, into in (("bt_y", "de"), ("bt_x", "ru"))
+    ] == beams
 
 
 def test_a_later_filter_wins_over_that_of_a_corpus(experiment):

@@ -10,11 +10,12 @@ from staged import plan_of, stage
 from test_tables import report
 
 from orchestrator.files import read_json, write_json, write_text
-from orchestrator.plan.plan import Plan
+from orchestrator.plan.plan import Score
 from orchestrator.results import formats
 from orchestrator.results.report import page
 from orchestrator.results.rows import collect
 from orchestrator.run.store.marks import DONE
+from orchestrator.run.store.migration import upgraded_score
 from orchestrator.run.store.status import survey
 
 NEWS = "inputs.news={sides: [x, y], also: [pivot], use: test}"
@@ -92,10 +93,9 @@ def test_the_step_that_counts_references_in_dev_sets(tmp_path, plan):
 
 
 def test_an_older_manifest_still_knows_its_checks_and_overlaps(plan):
-    saved = plan.to_json()
-    new = ("given", "checks", "overlaps")
-    saved["scores"] = [{key: s[key] for key in s if key not in new} for s in saved["scores"]]
-    for score in Plan.from_json(saved).scores:
+    for saved in plan.to_json()["scores"]:
+        older = {key: saved[key] for key in saved if key not in ("given", "checks", "overlaps")}
+        score = Score(**upgraded_score(older, plan.steps))
         assert plan.step(f"check-apart.{score.testset}").dir in score.checks
         assert score.overlaps == (
             {"training": plan.step("overlap.news").dir} if score.testset == "news" else {}

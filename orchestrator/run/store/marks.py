@@ -88,7 +88,9 @@ def seal(directory: Path, makes: Iterable[str]) -> dict[str, str]:
     digests = {}
     for name in makes:
         made = directory / name
-        files = sorted(path for path in made.rglob("*") if not path.is_dir()) if made.is_dir() else [made]
+        files = sorted(
+            p for p in (made.rglob("*") if made.is_dir() else directory.glob(name)) if not p.is_dir()
+        )
         if not files or not all(path.exists() for path in files):
             raise UserError(f"the commands succeeded, but did not make {made}.")
         for path in files:

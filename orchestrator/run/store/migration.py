@@ -1,4 +1,4 @@
-"""Opens work directories of format 1, whose steps had no form and could not be taken over."""
+"""Opens work directories of format 1, whose manifests left much to be read from names and commands."""
 
 import ast
 import re
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.files import read_json, write_json
-from orchestrator.plan.plan import Plan
+from orchestrator.plan.plan import Plan, with_needs
 from orchestrator.plan.step import Step, form_of
 from orchestrator.plan.toolkits import identity_of, parts_of
 from orchestrator.run.environments.environment import DESCRIPTION
@@ -26,8 +26,48 @@ def upgraded(root: Path, manifest: dict[str, Any]) -> dict[str, Any]:
         needs = [steps[need] for need in saved["needs"]]
         form = form_of(body, own, needs, {folder: identities[folder] for folder in saved["toolkits"]}, {})
         reads = [path for path in dict.fromkeys(PATH.findall(body)) if not path.startswith(own)]
-        steps[own] = Step(**saved, form=form, reads=reads)
-    return manifest | {"steps": [vars(step) for step in steps.values()]}
+        steps[own] = Step(**saved, form=form, reads=reads, counted=[])
+    scripts = manifest.pop("scripts")
+    return manifest | {
+        "steps": [vars(step) for step in steps.values()],
+        "models": [upgraded_model(model) for model in manifest["models"]],
+        "scores": [upgraded_score(score, steps) for score in manifest["scores"]],
+        "exports": {name: upgraded_export(export, scripts) for name, export in manifest["exports"].items()},
+        "others": {},
+        "round_trips": [],
+    }
+
+
+def step_of(path: str) -> str:
+    return "/".join(path.split("/")[:2])
+
+
+def upgraded_model(model: dict[str, Any]) -> dict[str, Any]:
+    data = [[corpus, corpus.split(".")[0], way] for corpus, way in (p.rsplit(".", 1) for p in model["data"])]
+    return model | {"family": model["model"].split(".")[0], "data": data}
+
+
+def upgraded_score(score: dict[str, Any], steps: dict[str, Step]) -> dict[str, Any]:
+    """A score's checks are those that ran along with it, and the count of its lines in the training text."""
+    used, text = with_needs(steps, [score["step"]]), step_of(score["reference"])
+    checks = [step for step in steps.values() if step.traits.checks]
+    counts = [step.dir for step in checks if step.name.startswith("overlap.") and step.needs[0] == text]
+    return score | {
+        "variation": "".join(score["system"].partition(".")[1:]),
+        "given": None,
+        "texts": [text],
+        "checks": [*(step.dir for step in checks if used.issuperset(step.needs)), *counts],
+        "overlaps": {"training": counts[0]} if counts else {},
+        "comparisons": {mark: step_of(file) for mark, file in score["p_values"].items()},
+    }
+
+
+def upgraded_export(export: dict[str, Any], scripts: dict[str, str]) -> dict[str, Any]:
+    return export | {
+        "pivots": [],
+        "steps": list(dict.fromkeys(map(step_of, export["copies"].values()))),
+        "scripts": {file: scripts[name] for file, name in export["scripts"].items()},
+    }
 
 
 def identity(folder: Path) -> str:

@@ -107,6 +107,19 @@ def test_a_test_line_that_was_trained_on_does_retrain(lab):
     assert "base" in lab.started()
 
 
+def test_a_side_that_only_keeps_lines_out_counts_too(empty):
+    (empty.folder / "tiny.yaml").write_text(
+        (empty.folder / "tiny.yaml")
+        .read_text()
+        .replace("dev: {sides: [x, y]", "spare: {sides: [x], use: dev}\n  dev: {sides: [x, y]")
+    )
+    trained = (empty.folder / "mono.en").read_text().splitlines()[0]
+    for line in ("nothing of the kind", trained):
+        (empty.folder / "spare.tsv").write_text(f"de\ten\nein satz\t{line}\n")
+        empty.run("--stage", "data", "--set", "data.spare=spare.tsv")
+    assert trained not in (empty.root / "corpora" / "mono" / "en.txt").read_text().splitlines()
+
+
 def test_a_pair_that_was_too_long_anyway_changes_no_training(empty):
     for language, word in {"de": "haus ", "en": "house "}.items():
         with (empty.folder / f"pairs.{language}").open("a") as file:

@@ -1,0 +1,145 @@
+"""Training a model: its subwords, its mixture of corpora, and the toolkit's commands."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from orchestrator.messages import suggest
+from orchestrator.plan.graph import OUT, once
+from orchestrator.plan.shell import Output, Shell, joined
+from orchestrator.plan.text import Side, Subwords, tag_position, tags
+from orchestrator.plan.toolkits import Toolkit
+from orchestrator.recipe.document import Key
+from orchestrator.recipe.recipe import Corpus, Input, Model, Pair, Translation, Vocabulary
+
+if TYPE_CHECKING:
+    from orchestrator.plan.replica import Replica
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """A model as trained for one seed, with what it takes to use it."""
+
+    model: Model
+    name: str
+    dir: Output
+    toolkit: Toolkit
+    source: Subwords
+    target: Subwords
+    dev: Output  # the folder of its tagged dev pairs
+
+
+class Trainings:
+    def __init__(self, replica: "Replica") -> None:
+        self.replica = replica
+        self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
+
+    def side(self, model: Model, corpus: Corpus, language: str) -> Side:
+        return self.replica.corpora.side(corpus, language, self.texts.tokens(model.text, language))
+
+    def toolkit(self, name: str, operation: str, key: Key) -> Toolkit:
+        """The toolkit that a setting names, which must be one that has this operation."""
+        if name not in (choices := self.graph.toolkits.able(operation)):
+            raise self.recipe.document.error(key, f"'{name}' is not a choice here. {suggest(name, choices)}")
+        return self.graph.toolkits[name]
+
+    def trainer(self, model: Model) -> Toolkit:
+        """A model's toolkit, once it is sure to honour the model's settings."""
+        trainer = self.toolkit(model.toolkit, "train", model.toolkit_key)
+        for name, section in (("network", model.network), ("training", model.training)):
+            if refused := trainer.refused(name, section):
+                raise section.error(*refused)
+        if (flags := model.training.flags) and trainer.name not in flags:
+            message = f"these flags are not for {trainer.name}. Add its own, or `{trainer.name}: []`."
+            raise model.training.error("flags", message)
+        return trainer
+
+    @once
+    def subwords(self, root: Model, vocabulary: Vocabulary) -> Subwords:
+        name = root.text.subwords or self.trainer(root).description.subwords
+        toolkit = self.toolkit(name, "learn", root.text.key("subwords"))
+        return self.texts.learn(vocabulary, [self.side(root, *side) for side in vocabulary.learn], toolkit)
+
+    def mixture(self, model: Model, folder: str, pairs: tuple[Pair, ...], *subwords: Subwords) -> Shell:
+        parts, limit = [], model.network.max_length
+        for pair in pairs:
+            sides = [self.side(model, pair.corpus, language) for language in (pair.source, pair.target)]
+            files = [self.texts.segmented(*each, limit) for each in zip(sides, subwords, strict=True)]
+            parts.append(
+                (f"{pair.source}-{pair.target}", tags(model.text, pair.target, sides[0].marked), *files)
+            )
+        return self.graph.render(
+            "mix",
+            folder=f"{OUT}/{folder}",
+            parts=parts,
+            max_length=limit,
+            tag_position=tag_position(model.text),
+            seed=self.recipe.settings.data_seed,
+            **{"mixing": model.mixing, "weights": model.weights} if folder == "train" else {"mixing": None},
+        )
+
+    def mix(self, model: Model, name: str, source: Subwords, target: Subwords) -> Output:
+        for pair in model.validate:
+            self.check_reference(model, pair.corpus, pair.target, target)
+        train = self.mixture(model, "train", model.train, source, target)
+        dev = self.mixture(model, "dev", model.validate, source, target)
+        about = f"Tag and shuffle {', '.join(map(str, model.train))}"
+        return self.graph.add(
+            "mix", f"mix.{name}", joined("\n", [train, dev]), model.stage, about, ["train", "dev"]
+        )
+
+    def check_reference(self, model: Model, corpus: Corpus, language: str, subwords: Subwords) -> None:
+        """Check that a dev reference survives preparation, if it is the text of an input."""
+        while isinstance(corpus, Translation) and language not in corpus.legs:
+            corpus = corpus.of
+        if isinstance(corpus, Input):
+            raw, tokens = self.texts.raw(corpus, language), self.texts.tokens(model.text, language)
+            assert tokens
+            self.texts.check_round_trip(raw, tokens, subwords, model.network.max_length)
+
+    @once
+    def train(self, model: Model) -> Weights:
+        trainer, training, name = self.trainer(model), model.training, model.name + self.replica.suffix
+        parent = self.train(model.parent) if model.parent else None
+        source, target = (
+            self.subwords(model.root, v) for v in (model.source_vocabulary, model.target_vocabulary)
+        )
+        data = self.mix(model, name, source, target)
+        values = {
+            "data": data,
+            "source_vocabulary": source.vocabulary,
+            "target_vocabulary": target.vocabulary,
+            "network": model.network,
+            "training": training,
+        }
+        prepared = None
+        if trainer.does("prepare"):
+            body, about = (
+                self.graph.render("prepare", trainer, **values),
+                f"Put the mixture into the format of {trainer.name}",
+            )
+            prepared = self.graph.add(
+                "binarize", f"binarize.{name}", body, model.stage, about, ["data"], [trainer]
+            )
+        body = self.graph.render(
+            "train",
+            trainer,
+            prepared=prepared and prepared / "data",
+            parent=parent and parent.dir / "model",
+            seed=self.replica.seed,
+            flags=training.flags.get(trainer.name, []),
+            **values,
+        )
+        step = self.graph.add(
+            "train",
+            name,
+            body,
+            model.stage,
+            f"Fine-tune {parent.name} into {name}" if parent else f"Train {name} from scratch",
+            ["model", "metrics.jsonl"],
+            [trainer],
+            threads=training.threads,
+            gpus=training.gpus,
+            cost=5 + (training.max_updates or 100_000) / 30,
+        )
+        self.graph.links[f"models/{name}"] = step / "model"
+        return Weights(model, name, step, trainer, source, target, data / "dev")
