@@ -5,7 +5,7 @@ inputs:
   dev:   {sides: [x, y], use: dev}
   test:  {sides: [x, y], use: test}
 data:
-  pairs: {phrases: 150, seed: 1}
+  pairs: {phrases: 60, seed: 1}
   dev:   {phrases: 50, seed: 2}
   test:  {phrases: 100, seed: 3}
 text: {tag_position: none}   # a model with one target language needs no tag

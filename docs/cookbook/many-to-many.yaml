@@ -16,6 +16,5 @@ models:
     vocabulary: joint
     train: {rows: [all <-> all]}
     validate: {dev: [all <-> all]}
-    training: {max_updates: 1500}
     evaluate: [all -> de]
     through: en

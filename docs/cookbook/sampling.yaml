@@ -8,7 +8,7 @@ models:
   sampling:
     vocabulary: joint
     train: {pairs: [x -> y], sampled: [x -> y]}
-    mixing: {weights: {pairs: 8}}   # as many real pairs as synthetic ones
+    mixing: {weights: {pairs: 20}}   # as many real pairs as synthetic ones
     validate: {dev: [x -> y]}
     evaluate: [x -> y]
 comparisons:

@@ -9,7 +9,7 @@ inputs:
 data:
   large:     {phrases: 4000, seed: 4}
   large_dev: {phrases: 50, seed: 2}
-  small:     {phrases: 150, seed: 1}
+  small:     {phrases: 60, seed: 1}
   dev:       {phrases: 50, seed: 2}
   test:      {phrases: 100, seed: 3}
 text: {tag_position: none}

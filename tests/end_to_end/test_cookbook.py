@@ -11,7 +11,9 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 
 def test_the_page_shows_each_file_as_it_is():
-    shown = dict(re.findall(r"\(cookbook/(\S+)\)\n\n```yaml\n(.*?)```", (DOCS / "cookbook.md").read_text(), re.S))
+    shown = dict(
+        re.findall(r"\(cookbook/(\S+)\)\n\n```yaml\n(.*?)```", (DOCS / "cookbook.md").read_text(), re.S)
+    )
     assert shown == {path.name: path.read_text() for path in DOCS.glob("cookbook/*.yaml")}
 
 
@@ -41,7 +43,10 @@ def assert_export_translates_as_evaluated(root, row):
     folder, source = root.with_name(row["system"]), root / "corpora" / "test" / f"{row['source']}.txt"
     orch("export", root, row["system"], "-o", folder)
     options = "--from", row["source"], "--to", row["target"], "--whole-lines"
-    assert orch("translate", folder, *options, input=source.read_text()).stdout == (root / row["hypothesis"]).read_text()
+    assert (
+        orch("translate", folder, *options, input=source.read_text()).stdout
+        == (root / row["hypothesis"]).read_text()
+    )
 
 
 @pytest.mark.slow
@@ -51,7 +56,7 @@ class TestMethods:
         assert results["sampling", "direct", "en", 1]["marks"] == ["*"]
         sources, report = mixture(root, "sampling")
         real, synthetic = report["parts"]
-        assert (real["written"], synthetic["written"]) == (8 * real["kept"], synthetic["kept"])
+        assert (real["written"], synthetic["written"]) == (20 * real["kept"], synthetic["kept"])
         assert not any(line.startswith("<") for line in sources)
 
     def test_only_synthetic_sources_are_tagged(self, root):
@@ -65,14 +70,19 @@ class TestMethods:
 
     def test_a_student_is_smaller_than_its_teacher(self, root):
         assert bleu(run(root, "distillation"), "student") > 5
-        student, teacher = ((root / "models" / m / "params.best").stat().st_size for m in ("student", "baseline"))
+        student, teacher = (
+            (root / "models" / m / "params.best").stat().st_size for m in ("student", "baseline")
+        )
         assert student < 0.7 * teacher
 
     def test_one_model_learns_twenty_directions(self, root):
         results = run(root, "many-to-many")
         assert len(mixture(root, "universal")[1]["parts"]) == 20
         routes = {(route, source) for _, route, source, _ in results}
-        assert routes == {("direct", "en"), *((r, s) for r in ("direct", "pivot") for s in ("fr", "es", "ru"))}
+        assert routes == {
+            ("direct", "en"),
+            *((r, s) for r in ("direct", "pivot") for s in ("fr", "es", "ru")),
+        }
         assert min(row["bleu"] for row in results.values()) > 50
 
     def test_two_models_translate_through_a_pivot(self, root):

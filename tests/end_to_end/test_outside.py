@@ -26,7 +26,9 @@ def test_a_command_runs_again_only_when_its_script_changes(lab):
     assert "not made of trained models" in lab.orch("export", "mine", "-o", "out", status=2).stderr
 
 
-@pytest.mark.parametrize("model", ["{command: head -n 9, evaluate: [x -> y]}", "{outputs: {test: {x-y: nine}}}"])
+@pytest.mark.parametrize(
+    "model", ["{command: head -n 9, evaluate: [x -> y]}", "{outputs: {test: {x-y: nine}}}"]
+)
 def test_a_wrong_number_of_lines_fails(lab, model):
     (lab.folder / "nine").write_text("a house\n" * 9)
     said = lab.run("--set", f"models.mine={model}", status=1).stderr

@@ -54,7 +54,9 @@ def test_a_translation_takes_the_place_of_a_side(plan):
     planned = plan("""
 corpora: {again: {translate: x_pivot, model: multilingual, from: pivot, into: [x]}}
 models: {own: {vocabulary: joint, train: {again: [pivot -> x]}, validate: {dev: [pivot -> x]}}}""")
-    assert data_of(planned, trainings(planned)["own"]) == [("<2de>", "x_pivot.en", "multilingual:de(x_pivot.en)")]
+    assert data_of(planned, trainings(planned)["own"]) == [
+        ("<2de>", "x_pivot.en", "multilingual:de(x_pivot.en)")
+    ]
     assert planned.step("translate.again").stage == planned.step("own").stage == "train"
 
 
@@ -83,7 +85,9 @@ def test_a_chain_of_one_model_is_its_route_through_the_pivot(plan):
     planned = plan("""
 corpora: {bt_x: {model: cascade, from: x}}
 models: {cascade: {chain: [multilingual, multilingual], through: pivot, evaluate: [x -> y, x -> pivot]}}""")
-    assert [(s.source, s.target, s.route) for s in planned.scores if s.system == "cascade"] == [("de", "ru", "direct")]
+    assert [(s.source, s.target, s.route) for s in planned.scores if s.system == "cascade"] == [
+        ("de", "ru", "direct")
+    ]
     origins = [source for _, source, _ in data_of(planned, trainings(planned)["firat"])]
     assert "multilingual:ru(multilingual:en(sample(x_pivot.de)))" in origins
 
@@ -104,7 +108,9 @@ def test_a_command_counts_by_its_text_and_the_files_that_it_reads(tmp_path):
         for name, text in {"de-ru.sh": script, "log": log, "weights": log}.items():
             (folder / name).write_text(text)
         command = "'bash {{ source }}-{{ target }}.sh 2>> log | tee -a log'"
-        (folder / "mine.yaml").write_text(f"{START}models: {{m: {{command: {command}, evaluate: [x -> y]{more}}}}}")
+        (folder / "mine.yaml").write_text(
+            f"{START}models: {{m: {{command: {command}, evaluate: [x -> y]{more}}}}}"
+        )
         return plan_of(folder / "mine.yaml").step("translate.m.test.de-ru").hash
 
     assert identity("here", "cat") == identity("moved", "cat", "written") != identity("here", "rev")
@@ -130,7 +136,10 @@ def test_a_command_counts_by_its_text_and_the_files_that_it_reads(tmp_path):
         ("m: {command: cat, files: [nothing], evaluate: [x -> y]}", "there is no file"),
         ("m: {ensemble: combined}", "seeds"),
         ("m: {ensemble: [combined, combined]}", "twice"),
-        (f"own: {{{NEW}, text: {{truecase: []}}}}, m: {{ensemble: [combined, own]}}", "differ in text.truecase"),
+        (
+            f"own: {{{NEW}, text: {{truecase: []}}}}, m: {{ensemble: [combined, own]}}",
+            "differ in text.truecase",
+        ),
         ("c: {command: cat}, m: {ensemble: [combined, c]}", "only trained models"),
         ("c: {command: cat}, firat: {parent: c}", "only a trained model can be a parent"),
         ("m: {chain: [multilingual, copied]}", "'through' is missing"),
@@ -138,7 +147,10 @@ def test_a_command_counts_by_its_text_and_the_files_that_it_reads(tmp_path):
         ("m: {chain: [multilingual, m], through: pivot}", "cycle: m -> m"),
         ("m: {outputs: {test: {de-fr: a}}}", "Did you mean 'de-"),
         ("m: {outputs: {mono: {de-ru: a}}}", "only a dev or test set"),
-        ("o: {outputs: {test: {x-y: a}}}, m: {chain: [o, firat], through: pivot, evaluate: [x -> y]}", "only files"),
+        (
+            "o: {outputs: {test: {x-y: a}}}, m: {chain: [o, firat], through: pivot, evaluate: [x -> y]}",
+            "only files",
+        ),
     ],
 )
 def test_what_could_not_work_is_refused_when_planning(plan, text, fragment):
