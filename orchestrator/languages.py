@@ -140,7 +140,7 @@ def same_language(a: str, b: str) -> bool:
 
 
 def find_label(language: str, labels: Iterable[str], among: Iterable[str] = ()) -> str | None:
-    """The label that stands for a language: its very code, or else the first variant, as en-US is of en.
+    """Find the label for a language: its exact code, or else the first variant, as en-US is of en.
 
     No label serves two of the languages in `among`: beside pt-BR, pt does not take the label pt-BR.
     """
@@ -166,7 +166,7 @@ def _subtags(code: str) -> list[str]:
 
 
 def is_variant(a: str, b: str) -> bool:
-    """One language in one script, and not from two different regions."""
+    """Whether two labels name one language in one script, and do not name two different regions."""
     if a == b or not same_language(a, b):
         return a == b
     regions = {parts[3].upper() for parts in map(CODE.fullmatch, (a, b)) if parts and parts[3]}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.values import EXISTING_FOLDER, PATH
 from orchestrator.cli.workdir import directory_argument
+from orchestrator.values import EXISTING_FOLDER, PATH
 
 
 @click.command()

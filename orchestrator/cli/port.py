@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.values import FILE
+from orchestrator.values import FILE
 
 
 @click.command()

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from orchestrator.cli.values import EXISTING_FILE, FOLDER, POSITIVE
+from orchestrator.values import EXISTING_FILE, FOLDER, POSITIVE
 
 
 def variant_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.values import EXISTING_FOLDER
+from orchestrator.values import EXISTING_FOLDER
 
 
 @click.group()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from orchestrator.cli.values import EXISTING_FOLDER
+from orchestrator.values import EXISTING_FOLDER
 
 directory_argument = click.argument("directory", type=EXISTING_FOLDER)
 

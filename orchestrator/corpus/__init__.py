@@ -1,1 +1,1 @@
-"""Streaming operations on aligned text. Nothing here knows of recipes or steps."""
+"""The `orch corpus` commands, which stream aligned text. Nothing here knows of recipes or steps."""

@@ -1,11 +1,15 @@
 """Files of lines, where only LF ends a line."""
 
+import re
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from orchestrator.corpus import options
 from orchestrator.messages import UserError
 
 if TYPE_CHECKING:
@@ -13,6 +17,15 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 BLOCK = 1 << 20
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+nfc = partial(unicodedata.normalize, "NFC")
+
+
+def tidy(text: str) -> str:
+    """Strip a sentence, and put a space for whatever a tool could take for the end of a line or a column."""
+    text = text.strip()
+    return text if text.isprintable() else CONTROL.sub(" ", text.replace("\ufeff", "")).strip()
 
 
 def count(path: Path) -> int:
@@ -40,13 +53,20 @@ def unequal(paths: Sequence[Path]) -> UserError:
     return UserError(f"Aligned files must have the same number of lines, but {counts}.")
 
 
+@options.files
+def same_lines(paths: Sequence[Path]) -> None:
+    """Fail unless all files have the same number of lines."""
+    if len(set(map(count, paths))) > 1:
+        raise unequal(paths)
+
+
 def require_file(path: Path) -> None:
     if not stat.S_ISREG(path.stat().st_mode):
         raise UserError(f"{path} is read more than once, so it must be a file and not a pipe.")
 
 
 def refuse_overwriting(inputs: Sequence[Path], outputs: Iterable[Path]) -> None:
-    """A command calls this before it writes anything, with all that it will write."""
+    """Stop if an output is one of the inputs. A command calls this before it writes anything."""
     for output in filter(Path.exists, outputs):
         if any(map(output.samefile, filter(Path.exists, inputs))):
             raise UserError(f"{output} is an input and would be overwritten. Choose another output.")
@@ -61,7 +81,7 @@ def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
 
 
 def generator(seed: int) -> "np.random.RandomState":
-    """Random numbers that no upgrade changes: numpy freezes PCG64 and RandomState, but not `default_rng`."""
+    """Make a random generator that no upgrade changes. numpy freezes these two, but not `default_rng`."""
     import numpy as np
 
     return np.random.RandomState(np.random.PCG64(seed))

@@ -12,8 +12,9 @@ from tempfile import TemporaryDirectory
 from typing import IO
 
 from orchestrator import machine
-from orchestrator.corpus.filters import Block, encode
-from orchestrator.corpus.read.sources import MAX_LINE, tidy
+from orchestrator.corpus.lines import tidy
+from orchestrator.corpus.read.input_file import MAX_LINE
+from orchestrator.corpus.streams import Block, encode
 from orchestrator.export.folder import SCRIPTS, Exported
 from orchestrator.export.sentences import join, sentences
 from orchestrator.languages import Language, find_label

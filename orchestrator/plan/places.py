@@ -1,4 +1,4 @@
-"""Where files are: local globs, and the steps that download them."""
+"""Finding local files by name or glob, and planning the download of others."""
 
 import glob
 import os
@@ -14,7 +14,7 @@ UNSAFE = re.compile(r"[^\w.-]|^\.", re.ASCII)
 
 
 def matches(folder: Path, pattern: str) -> list[tuple[Stem, Path]]:
-    """The file of that very name, or else the files that match it as a glob, by their stems."""
+    """Find the file of exactly this name, or else those that match it as a glob, sorted by stem."""
     pattern = str(Path(os.path.expanduser(pattern)))  # noqa: PTH111  (pathlib's fails on a name like ~a)
     if os.path.isfile(folder / pattern):  # noqa: PTH113  (and on one that is too long)
         return [((), folder / pattern)]

@@ -1,4 +1,4 @@
-"""From what `data:` says to the parts that `orch corpus read` takes."""
+"""Turning what `data:` says into the parts that `orch corpus read` takes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -61,8 +61,15 @@ class Sources:
                     )
         return found
 
+    def checked(self, scope: Scope) -> Source:
+        """Return a scope's source, after refusing any key that is no option, language or role."""
+        for name in scope.source.sides:
+            if not CODE.fullmatch(name) and all(name not in x.roles for x in self.recipe.inputs.values()):
+                raise self.error((*scope.key, name), f"unknown key. {suggest(name, Source.model_fields)}")
+        return scope.source
+
     def flatten(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
-        source, rows = scope.source, scope.pick(ROWS)
+        source, rows = self.checked(scope), scope.pick(ROWS)
         if sum(map(bool, (source.parts, source.join, source.phrases, source.sides))) > 1:
             raise self.error(scope.key, "give only one of parts, join, phrases and a file for each language.")
         if source.parts:
@@ -87,7 +94,7 @@ class Sources:
         return [Part(file=file, **rows) for _, file in self.files(scope, roles)]
 
     def aligned(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
-        """A part for each set of files: the first of every language, then the second, and so on."""
+        """Make a part of the first file of every language, another of the second, and so on."""
         sides, rows = scope.source.sides, scope.pick(ROWS)
         spare, files = {name: roles.get(name, name) for name in sides}, {}
         for language in wanted:
@@ -105,7 +112,7 @@ class Sources:
         return [Part(files=dict(zip(files, group, strict=True)), **rows) for group in groups]
 
     def check_spare(self, scope: Scope, name: str, code: str, found: list[str], absent: list[str]) -> None:
-        """A corpus may have more languages than a run uses, but a mistyped key must not pass for one."""
+        """Check a side that the run does not use. It may be a spare language, but not a mistyped key."""
         key, path = (*scope.key, name), scope.source.sides[name].path
         if twin := next((language for language in found if find_label(language, [code], self.alike)), None):
             raise self.error(key, f"{twin} is given twice.")
@@ -116,7 +123,7 @@ class Sources:
             raise self.error(key, f"unknown key. {suggest(name, Source.model_fields)}")
 
     def files(self, scope: Scope, roles: dict[str, str]) -> list[tuple[Stem, File]]:
-        source = scope.source
+        source = self.checked(scope)
         if source.sides or source.join or source.phrases:
             raise self.error(scope.key, "a language takes a file, a glob or a list of them.")
         if source.parts:

@@ -15,8 +15,8 @@ class Checked(BaseModel):
     )
 
     @classmethod
-    def knows(cls, key: str) -> bool:
-        """Whether this is a key, though it is no field."""
+    def accepts_extra_key(cls, key: str, value: Any) -> bool:
+        """Whether a key that is not a field is allowed here."""
         return False
 
     @classmethod
@@ -31,7 +31,7 @@ class Checked(BaseModel):
         if isinstance(value, dict):
             names = [field.alias or name for name, field in cls.model_fields.items()]
             for key in value:
-                if key not in names and not cls.knows(key):
+                if key not in names and not cls.accepts_extra_key(key, value[key]):
                     context = {"key": key, "advice": suggest(key, names)}
                     raise PydanticCustomError("unknown_key", "unknown key. {advice}", context)
         return value

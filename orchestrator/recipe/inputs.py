@@ -120,7 +120,7 @@ class Inputs:
 
     def check_links(self, item: Input) -> None:
         source, whole = item.source, self.found.get(item.split_from or "")
-        for key, why in source.idle():
+        for key, why in source.unused_options():
             raise self.document.error((*item.key, *key), why)
         fault = None
         if item.split_from and (item.use == "train" or whole is None or whole.use != "train"):

@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from difflib import get_close_matches
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt, field_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
-from orchestrator.corpus.read.spec import Format
+from orchestrator.corpus.read.spec import FileOptions
 from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.settings import Filter
 
-# A language code, or a role such as x or pivot. The planner checks it against the experiment's languages.
-SIDE = re.compile(
-    r"[A-Za-z]{1,3}(_[A-Za-z]{4})?(_([A-Za-z]{2}|\d{3}))?(-\w{2,8})*|pivot|source|target|helper"
-)
-
 # Options that hold for everything inside the source that gives them,
 PLACE = ("path", "url", "checksum", "manual")
-READING = ("member", "format", "encoding", "columns", "quoted", "field", "key", "where", "translator")
+READING = tuple(name for name in FileOptions.model_fields if name not in PLACE)
 ROWS = ("every", "offset", "undecodable")
 # those that only a whole corpus takes,
 WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
@@ -27,30 +31,16 @@ WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "eval
 PARTNERS = {"on": "join", "seed": "phrases", "lines": "split", "leave": "split"}
 
 
-class Source(Checked):
+class Source(Checked, FileOptions):
     """A file, a file for each language, or a list of those. Options on how to read hold for all inside."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, "Source"] = Field(init=False)
 
-    path: str | None = None
-    """A file or a glob. With `url`, it is the file's place in the data directory."""
     url: str | None = None
     checksum: str | None = Field(None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")
     manual: str | None = None
     """The page where `path` is to be fetched by hand."""
-    member: list[str] = []
-    """A name or glob inside the archive. A list leads into an archive in an archive."""
-    format: Format | None = None
-    encoding: str = "utf-8"
-    columns: list[str | None] = []
-    quoted: bool | None = None
-    """Whether a TSV has cells in quotes, as a spreadsheet writes them. By default the file tells."""
-    translator: str | None = None
-    """Whose references to read from WMT's XML. By default, those of the one who translated most."""
-    field: str | None = None
-    key: str | None = None
-    where: dict[str, str] = {}
     undecodable: Literal["stop", "drop"] = "stop"
     every: PositiveInt = 1
     offset: NonNegativeInt = 0
@@ -76,8 +66,16 @@ class Source(Checked):
     """For a test set added after training: report its overlap with the training data, and remove nothing."""
 
     @classmethod
-    def knows(cls, key: str) -> bool:
-        return bool(SIDE.fullmatch(key))
+    def accepts_extra_key(cls, key: str, value: Any) -> bool:
+        """Take a key for a language or role, unless it and its value look like a mistyped option.
+
+        The planner, which knows the roles, checks the keys that pass.
+        """
+        for option in get_close_matches(key, cls.model_fields, n=1, cutoff=0.8) if len(key) > 3 else ():
+            with suppress(ValidationError):
+                cls.model_validate({option: value})
+                return False
+        return len(key) <= 3 or not isinstance(value, int | float)
 
     @classmethod
     def written_out(cls, value: Any) -> Any:
@@ -114,8 +112,8 @@ class Source(Checked):
             return own | set.intersection(*(part.named() for part in self.parts))
         return own.union(*(part.named() for part in self.join))
 
-    def idle(self) -> Iterator[tuple[Key, str]]:
-        """The options that would have no effect where they stand, and why."""
+    def unused_options(self) -> Iterator[tuple[Key, str]]:
+        """Find the options that would have no effect where they stand, each with the reason."""
         lists = {"parts": self.parts, "join": self.join}
         inner: dict[Key, Source] = {(name, n): s for name, each in lists.items() for n, s in enumerate(each)}
         inner |= {(name,): side for name, side in self.sides.items()}
@@ -128,4 +126,4 @@ class Source(Checked):
         for key, part in inner.items():
             for name in part.given(*WHOLE, *(("every", "offset") if key[0] in self.sides else ())):
                 yield (*key, name), "this holds for a whole corpus: put it beside the languages or `parts`."
-            yield from (((*key, *deeper), why) for deeper, why in part.idle())
+            yield from (((*key, *deeper), why) for deeper, why in part.unused_options())

@@ -2,7 +2,7 @@ import pytest
 from click.testing import CliRunner
 
 from orchestrator.cli import main
-from orchestrator.corpus import filters, lines
+from orchestrator.corpus import lines, streams
 from orchestrator.messages import UserError
 
 
@@ -15,7 +15,7 @@ def test_only_lf_ends_a_line(tmp_path, content, expected):
     path.write_bytes(content.encode())
     assert list(lines.read(path)) == expected
     assert lines.count(path) == len(expected)
-    assert [line for block in filters.file_blocks([path], size=1) for line in block.lines()] == expected
+    assert [line for block in streams.file_blocks([path], size=1) for line in block.lines()] == expected
 
 
 def test_unequal_files_are_named_with_their_counts(tmp_path):
@@ -29,7 +29,7 @@ def test_bad_bytes_are_placed_also_by_a_worker(tmp_path, monkeypatch):
     monkeypatch.setenv("ORCH_THREADS", "2")
     (tmp_path / "a").write_bytes(b"one\ntwo\nthree\nf\xfcnf\n")
     with pytest.raises(UserError, match="Line 4 of"):
-        list(filters.parallel(filters.Block.lines, filters.file_blocks([tmp_path / "a"], size=5)))
+        list(streams.parallel(streams.Block.lines, streams.file_blocks([tmp_path / "a"], size=5)))
 
 
 def test_choose():
@@ -43,8 +43,8 @@ def test_choose():
 
 
 def test_a_full_memo_starts_again(monkeypatch):
-    monkeypatch.setattr(filters, "MEMO_LIMIT", 2)
-    memo = filters.Memo(str.upper)
+    monkeypatch.setattr(streams, "MEMO_LIMIT", 2)
+    memo = streams.Memo(str.upper)
     assert [memo[letter] for letter in "abcab"] == list("ABCAB")
     assert len(memo) <= 2
 

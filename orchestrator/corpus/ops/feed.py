@@ -1,4 +1,4 @@
-"""A decoder's input, made from the files to translate, and its output put back in their order.
+"""Making a decoder's input from the files to translate, and putting its output back in their order.
 
 A *part* is a tagged line, or a stretch of one that is too long. Distinct parts are ranked by length
 and dealt out to the shards in turn, so rank r is line r // shards of shard r % shards.
@@ -9,49 +9,52 @@ import sys
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import click
 import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator import files
-from orchestrator.corpus import filters, lines
+from orchestrator.corpus import lines, options, streams
 from orchestrator.corpus.ops import mapped
 from orchestrator.corpus.ops.mapped import Framed, MappedFile, Numbers
+from orchestrator.corpus.options import repeated, required
 from orchestrator.corpus.text.splitting import CONTINUED, split
 from orchestrator.corpus.text.tags import Tags
 from orchestrator.messages import UserError, note
+from orchestrator.values import FILE, FOLDER, POSITIVE
 
 DIGEST = 12  # bytes: two of a billion parts share a digest with a chance of 1 in 10^11
 NUMBER = re.compile(r"[0-9]+")
 CONTROL = re.compile(r"<\S+>")
 
 
-@dataclass(frozen=True)
-class Job:
-    tags: Tags
-    path: Path
-
-
-def feed(jobs: Sequence[Job], output: Path, max_length: int, shards: int) -> None:
-    """Write each shard's source, and beside them what `collect` needs."""
-    lines.refuse_overwriting([job.path for job in jobs], (_source(output, shard) for shard in range(shards)))
+@options.output_folder
+@options.max_length
+@options.tag_position
+@click.option("--shards", type=POSITIVE, default=1, help="Deal the lines out to this many files.")
+@repeated("--job", "jobs", type=(str, FILE), required=True, metavar="TAG FILE")
+def feed(
+    jobs: Sequence[tuple[str, Path]], output: Path, max_length: int, tag_position: str, shards: int
+) -> None:
+    """Write a decoder's input, source.1.txt and on: split, tagged, sorted, without repeats."""
+    lines.refuse_overwriting([path for _, path in jobs], (_source(output, shard) for shard in range(shards)))
     output.mkdir(parents=True, exist_ok=True)
     digests = bytearray()
     counts = []  # for each job, the number of parts of each line
     with TemporaryDirectory(dir=output) as scratch:
         spool = Path(scratch, "parts.txt")
         with spool.open("wb") as file:
-            for job in jobs:
+            for tags, path in jobs:
                 counts.append(array("I"))
-                for text, block_digests, block_counts in _parts(job, max_length):
+                for text, hashes, numbers in _parts(path, Tags.parse(tags, tag_position), max_length):
                     file.write(text)
-                    digests += block_digests
-                    counts[-1] += block_counts
+                    digests += hashes
+                    counts[-1] += numbers
         parts = MappedFile.open(spool)
         distinct, ranks = _rank(digests, parts.pieces)
         for shard in range(shards):
@@ -67,24 +70,24 @@ def _source(folder: Path, shard: int) -> Path:
     return folder / f"source.{shard + 1}.txt"
 
 
-def _parts(job: Job, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int]"]]:
-    """For each block of a job: its parts, their digests, and how many parts each line has."""
-    room = job.tags.room(max_length)
+def _parts(path: Path, tags: Tags, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int]"]]:
+    """Cut a file's lines into parts. For each block, yield the parts, their digests and each line's count."""
+    room = tags.room(max_length)
 
-    def cut(block: filters.Block) -> tuple[bytes, bytes, "array[int]"]:
+    def cut(block: streams.Block) -> tuple[bytes, bytes, "array[int]"]:
         parts, counts = [], array("I")
         for pieces in map(str.split, block.lines()):
             stretches = [pieces] if 0 < len(pieces) <= room else list(split(pieces, room))
             counts.append(len(stretches))
             for stretch in stretches:
-                parts.append(f"{job.tags.before}{' '.join(stretch)}{job.tags.after}\n".encode())
+                parts.append(f"{tags.before}{' '.join(stretch)}{tags.after}\n".encode())
         return b"".join(parts), b"".join(blake2b(p, digest_size=DIGEST).digest() for p in parts), counts
 
-    return filters.parallel(cut, filters.file_blocks([job.path]))
+    return streams.parallel(cut, streams.file_blocks([path]))
 
 
 def _rank(digests: bytearray, lengths: Numbers) -> tuple[Numbers, Numbers]:
-    """The distinct parts' numbers, and every part's rank. The longest come first, to fail early if at all."""
+    """Sort the distinct parts, and give every part its rank. The longest come first, to fail early."""
     keys = np.frombuffer(digests, f"S{DIGEST}")
     originals = _first_occurrences(keys)
     distinct = np.arange(len(keys), dtype=np.uint32)
@@ -96,7 +99,7 @@ def _rank(digests: bytearray, lengths: Numbers) -> tuple[Numbers, Numbers]:
 
 
 def _first_occurrences(keys: NDArray[np.bytes_]) -> Numbers:
-    """Where each key is first found. `np.unique` would need twice the memory."""
+    """Find where each key first occurs. `np.unique` would need twice the memory."""
     order = np.argsort(keys, kind="stable").astype(np.uint32)
     ordered = keys[order]
     new = np.ones(len(keys), bool)
@@ -107,8 +110,12 @@ def _first_occurrences(keys: NDArray[np.bytes_]) -> Numbers:
     return firsts
 
 
+@required("--feed", "folder", type=FOLDER, help="What feed wrote.")
+@required("--job", type=click.IntRange(min=0), help="Which of feed's jobs, from 0.")
+@click.option("--drop-unfinished", is_flag=True, help="Leave a line empty if the decoder hit its limit.")
+@click.argument("outputs", type=FILE, nargs=-1, required=True)
 def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bool) -> None:
-    """Print the translation of each line of one job (from 0), given the decoder's output for each shard."""
+    """Print one job's translations, from the decoder's output for each shard, named in their order."""
     work = files.read_json(folder / "feed.json")
     if job >= len(work["lines"]):
         raise UserError(f"There is no job {job} in {folder}: they go from 0 to {len(work['lines']) - 1}.")
@@ -143,7 +150,7 @@ def collect(folder: Path, outputs: Sequence[Path], job: int, drop_unfinished: bo
 
 
 def _check_order(outputs: Sequence[Path]) -> None:
-    """Names that differ only in their numbers must ascend. A shell's `*` puts 10 before 2."""
+    """Stop if numbered files are not in ascending order, as when a shell's `*` puts 10 before 2."""
     last: dict[str, list[int]] = {}
     for output in map(str, outputs):
         form, numbers = NUMBER.sub("#", output), list(map(int, NUMBER.findall(output)))
@@ -160,6 +167,6 @@ def _target(source: Path, output: Path) -> MappedFile:
 
 
 def _clean(text: str) -> str:
-    """A part without control tokens. A word left open before one, or at the end, must not join the next."""
+    """Remove control tokens. A word left open before one, or at the end, is closed so it joins no other."""
     stretches = CONTROL.split(text) if "<" in text else [text]
     return " ".join(" ".join(stretch.rstrip().removesuffix(CONTINUED) for stretch in stretches).split())

@@ -1,7 +1,7 @@
-"""Files whose lines can be copied out in any order, without holding the text or looping over it."""
+"""Indexing the lines of a file with numpy, and copying them out in any order without a Python loop."""
 
 import mmap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,30 @@ Bytes = NDArray[np.uint8]
 BATCH = 1 << 15
 
 
+def index(
+    path: Path, measure: Callable[[Bytes, Numbers], NDArray[Any]]
+) -> tuple[NDArray[np.uint32], bytearray]:
+    """Find each line's size in bytes, with its LF, and one more figure about it.
+
+    `measure` gives that figure for each line of a block, from the block and where its lines start.
+    """
+    require_file(path)
+    sizes, figures = bytearray(), bytearray()  # these grow in place, where joining arrays would copy
+    with path.open("rb") as file:
+        while data := file.read(BLOCK // 4) + file.readline():
+            block = np.frombuffer(data if data.endswith(b"\n") else data + b"\n", np.uint8)
+            bounds = np.concatenate([[0], (block == ord("\n")).nonzero()[0] + 1])
+            sizes += (bounds[1:] - bounds[:-1]).astype(np.uint32).data
+            figures += measure(block, bounds[:-1]).data
+    return np.frombuffer(sizes, np.uint32), figures
+
+
+def _count_pieces(block: Bytes, starts: Numbers) -> Numbers:
+    begins = block > ord(" ")
+    begins[1:] &= block[:-1] <= ord(" ")
+    return np.add.reduceat(begins, starts, dtype=np.uint32)
+
+
 @dataclass(frozen=True)
 class MappedFile:
     data: bytes | mmap.mmap
@@ -26,23 +50,10 @@ class MappedFile:
 
     @classmethod
     def open(cls, path: Path) -> "MappedFile":
-        require_file(path)
+        sizes, pieces = index(path, _count_pieces)
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""
-        text = np.frombuffer(data, np.uint8)
-        starts, pieces = [], [np.zeros(0, np.uint32)]
-        start = 0
-        while start < len(data):
-            end = data.find(b"\n", start + BLOCK // 4) + 1 or len(data)
-            block = text[start:end]
-            offsets = np.append(0, np.flatnonzero(block[:-1] == ord("\n")) + 1)
-            begins = block > ord(" ")
-            begins[1:] &= block[:-1] <= ord(" ")
-            starts.append(start + offsets)
-            pieces.append(np.add.reduceat(begins, offsets, dtype=np.uint32))
-            start = end
-        starts.append(np.array([len(data) + (data[-1:] != b"\n")]))
-        return cls(data, np.concatenate(starts), np.concatenate(pieces))
+        return cls(data, np.append(0, sizes.cumsum(dtype=np.int64)), np.frombuffer(pieces, np.uint32))
 
     def __len__(self) -> int:
         return len(self.pieces)
@@ -61,7 +72,7 @@ class Framed:
 
 
 def write(path: Path, sources: Sequence[Framed], order: Numbers) -> None:
-    """Write the lines with these numbers, which count on from one source into the next."""
+    """Write the lines with these numbers. The numbering runs on from one file into the next."""
     firsts = np.cumsum([0, *(len(source.file) for source in sources)])
     with path.open("wb") as output:
         for start in range(0, len(order), BATCH):
@@ -92,7 +103,7 @@ def _gather(sources: Sequence[Framed], firsts: Numbers, numbers: Numbers) -> Byt
 
 
 def join(text: bytes, starts: Numbers, lengths: Numbers) -> Bytes:
-    """Spans of a text, one after the other."""
+    """Concatenate spans of a text."""
     output = np.empty(lengths.sum(), np.uint8)
     _copy(np.frombuffer(text, np.uint8), starts, lengths, output, np.cumsum(lengths) - lengths)
     return output

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.corpus import filters
+from orchestrator.corpus import streams
 from orchestrator.corpus.ops.sides import Mask, texts
 
 Prints = NDArray[np.uint64]
@@ -24,7 +24,7 @@ DECORATION = [*range(0x2B9, 0x2C0), 0x640, *range(0xFE00, 0xFE10)]
 
 
 def strict(lines: list[str]) -> Iterable[str]:
-    """Ignore case and spaces, even zero-width ones."""
+    """Compare lines without their case and spaces, even zero-width ones."""
     return ("".join(line.replace("\u200b", "").casefold().split()) for line in lines)
 
 
@@ -55,10 +55,10 @@ def _compared() -> Mask:
 
 
 def fingerprints(path: Path, match: Match) -> Prints:
-    def digests(block: filters.Block) -> bytes:
+    def digests(block: streams.Block) -> bytes:
         return b"".join(blake2b(line.encode(), digest_size=8).digest() for line in match(block.lines()))
 
-    return np.frombuffer(b"".join(filters.parallel(digests, filters.file_blocks([path]))), np.uint64)
+    return np.frombuffer(b"".join(streams.parallel(digests, streams.file_blocks([path]))), np.uint64)
 
 
 def known(paths: Sequence[Path], match: Match) -> Prints:

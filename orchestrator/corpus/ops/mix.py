@@ -1,29 +1,32 @@
-"""One training corpus from several: tagged, filtered by length, oversampled and shuffled."""
+"""Making one training corpus of several: tagged, filtered by length, oversampled and shuffled."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
+from math import isfinite
 from pathlib import Path
 
+import click
 import numpy as np
-from numpy.typing import NDArray
 
 from orchestrator import files, machine
-from orchestrator.corpus import lines
+from orchestrator.corpus import lines, options
 from orchestrator.corpus.ops import mapped
 from orchestrator.corpus.ops.mapped import Framed, MappedFile, Numbers
-from orchestrator.corpus.ops.sizes import Sampling
+from orchestrator.corpus.ops.sides import Mask
+from orchestrator.corpus.ops.sizes import mixture_sizes
+from orchestrator.corpus.options import repeated, required
 from orchestrator.corpus.text.tags import Tags
 from orchestrator.messages import UserError, note
+from orchestrator.values import FACTOR, FILE
 
 
 @dataclass(frozen=True)
-class Part:
+class Ingredient:
     label: str
     tags: Tags
     source: Path
     target: Path
-    weight: float = 1  # multiplies its lines, after temperature and cap
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,31 @@ class Report:
     written: int = 0
 
 
+@options.output_folder
+@required("--seed", type=click.IntRange(min=0))
+@options.max_length
+@options.tag_position
+@options.temperature
+@options.cap
+@click.option("--weights", metavar="W,W,...", help="Multiply each part's lines, after temperature and cap.")
+@click.option("--shuffle/--no-shuffle", default=True)
+@repeated("--part", "given", type=(str, str, FILE, FILE), required=True, metavar="LABEL TAGS SOURCE TARGET")
 def mix(
-    parts: Sequence[Part], output: Path, max_length: int, sampling: Sampling, seed: int, shuffle: bool
+    given: Sequence[tuple[str, str, Path, Path]],
+    output: Path,
+    seed: int,
+    max_length: int,
+    tag_position: str,
+    temperature: float,
+    cap: int | None,
+    weights: str | None,
+    shuffle: bool,
 ) -> None:
-    """Write source.txt, target.txt and report.json."""
+    """Tag, oversample and shuffle segmented corpora into source.txt and target.txt."""
+    parts = [Ingredient(label, Tags.parse(tags, tag_position), *sides) for label, tags, *sides in given]
+    factors = [FACTOR(weight) for weight in weights.split(",")] if weights else [1] * len(parts)
+    if len(factors) != len(parts) or not all(map(isfinite, factors)):
+        raise click.UsageError(f"--weights needs a positive number for each of the {len(parts)} parts.")
     paths = list(dict.fromkeys(path for part in parts for path in (part.source, part.target)))
     outputs = [output / "source.txt", output / "target.txt"]
     lines.refuse_overwriting(paths, outputs)
@@ -48,8 +72,8 @@ def mix(
     with ThreadPoolExecutor(min(2, machine.cores())) as pool:
         opened = dict(zip(paths, pool.map(MappedFile.open, paths), strict=True))
         sifted = [_sift(part, opened[part.source], opened[part.target], max_length) for part in parts]
-        sizes = sampling.sizes([report.kept for _, report in sifted])
-        sizes = [max(1, round(size * part.weight)) for size, part in zip(sizes, parts, strict=True)]
+        sizes = mixture_sizes([report.kept for _, report in sifted], temperature, cap)
+        sizes = [max(1, round(size * factor)) for size, factor in zip(sizes, factors, strict=True)]
         random = lines.generator(seed)
         order = _draw([usable for usable, _ in sifted], sizes, random)
         if shuffle:
@@ -67,8 +91,8 @@ def mix(
     _tell(reports, max_length)
 
 
-def _sift(part: Part, source: MappedFile, target: MappedFile, limit: int) -> tuple[NDArray[np.bool_], Report]:
-    """Which pairs a model can be trained on."""
+def _sift(part: Ingredient, source: MappedFile, target: MappedFile, limit: int) -> tuple[Mask, Report]:
+    """Find the pairs that have no empty side and fit the length limit."""
     if len(source) != len(target):
         raise lines.unequal([part.source, part.target])
     empty = (source.pieces == 0) | (target.pieces == 0)
@@ -83,8 +107,8 @@ def _sift(part: Part, source: MappedFile, target: MappedFile, limit: int) -> tup
     return usable, report
 
 
-def _draw(masks: Sequence[NDArray[np.bool_]], sizes: Sequence[int], random: np.random.RandomState) -> Numbers:
-    """Line numbers that count on through the parts: whole copies of each part, then a sample of it."""
+def _draw(masks: Sequence[Mask], sizes: Sequence[int], random: np.random.RandomState) -> Numbers:
+    """Choose whole copies of each part, then a sample of it. Line numbers run on through the parts."""
     drawn, first = [], 0
     for usable, size in zip(masks, sizes, strict=True):
         numbers = np.arange(first, first + len(usable), dtype=np.uint32)[usable]

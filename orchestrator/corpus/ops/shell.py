@@ -4,28 +4,35 @@ import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
-from functools import partial
 from hashlib import blake2b
 from itertools import islice
 from pathlib import Path
-from unicodedata import normalize
+
+import click
 
 from orchestrator import files
-from orchestrator.corpus import filters, lines
-from orchestrator.corpus.read.sources import tidy
+from orchestrator.corpus import lines, options, streams
+from orchestrator.corpus.lines import tidy
+from orchestrator.corpus.options import named_paths, required
 from orchestrator.messages import UserError, note
+from orchestrator.values import FOLDER
 
 BATCH = 4096  # rows
-_nfc = partial(normalize, "NFC")
+
+shell_command = required("--command", help="A shell command. It is started once.")
+shell_folder = click.option("--in", "folder", type=FOLDER, help="Run the command in this folder.")
 
 
+@shell_command
+@shell_folder
+@click.option("--nfc", is_flag=True, help="Put the output into NFC.")
 def pipe(command: str, folder: Path | None, nfc: bool) -> None:
-    """Send standard input through a command that prints a line for each, and tidy its output."""
-    given = (block.lines() for block in filters.blocks(sys.stdin.buffer))
-    with closing(filters.piped(command, given, folder)) as result:
+    """Send stdin through your own command, which must print a line for each."""
+    given = (block.lines() for block in streams.blocks(sys.stdin.buffer))
+    with closing(streams.piped(command, given, folder)) as result:
         for printed in result:
             tidied = map(tidy, printed)
-            sys.stdout.buffer.write(filters.encode(map(_nfc, tidied) if nfc else tidied))
+            sys.stdout.buffer.write(streams.encode(map(lines.nfc, tidied) if nfc else tidied))
 
 
 class Summary:
@@ -38,17 +45,22 @@ class Summary:
         for batch in batches:
             self.rows += len(batch)
             self.unordered += sum(map(hash, batch))
-            self.ordered.update(filters.encode(batch))
+            self.ordered.update(streams.encode(batch))
             yield batch
 
     def is_reordering_of(self, other: "Summary") -> bool:
         return self.unordered == other.unordered and self.ordered.digest() != other.ordered.digest()
 
 
+@shell_command
+@shell_folder
+@named_paths("--side", "shown", required=True, metavar="LANG FILE", help="A side that the command reads.")
+@named_paths("--keep", "kept", metavar="LANG FILE", help="A side that is copied as it is.")
+@options.output_folder
 def run(
     command: str, folder: Path | None, shown: dict[str, Path], kept: dict[str, Path], output: Path
 ) -> None:
-    """Write the corpus that a command makes of tab-separated rows. It does not see the `kept` sides."""
+    """Rewrite a corpus with your own command, which reads and prints tab-separated rows."""
     if twice := shown.keys() & kept.keys():
         raise UserError(f"'{min(twice)}' is given with both --side and --keep.")
     inputs = [*shown.values(), *kept.values()]
@@ -56,8 +68,7 @@ def run(
     lines.refuse_overwriting(inputs, outputs.values())
     for path in inputs:
         lines.require_file(path)
-    if len(set(map(lines.count, inputs))) > 1:
-        raise lines.unequal(inputs)
+    lines.same_lines(inputs)
     output.mkdir(parents=True, exist_ok=True)
 
     rows = ("\t".join([cell.replace("\t", " ") for cell in row]) for row in lines.aligned([*shown.values()]))
@@ -65,7 +76,7 @@ def run(
     batches = given.watch(iter(lambda: list(islice(rows, BATCH)), []))
     with ExitStack() as stack:
         targets = [stack.enter_context(outputs[language].open("wb")) for language in shown]
-        result = stack.enter_context(closing(filters.piped(command, batches, folder, bool(kept))))
+        result = stack.enter_context(closing(streams.piped(command, batches, folder, bool(kept))))
         for batch in printed.watch(result):
             table = [row.split("\t") for row in batch]
             for number, cells in enumerate(table, printed.rows - len(table) + 1):
@@ -75,7 +86,7 @@ def run(
                         f"not {len(shown)} ({', '.join(shown)}): {cells!r:.200}"
                     )
             for target, column in zip(targets, zip(*table, strict=True), strict=True):
-                target.write(filters.encode(map(_nfc, map(tidy, column))))
+                target.write(streams.encode(map(lines.nfc, map(tidy, column))))
     if not printed.rows:
         raise UserError(f"`{command}` was given {given.rows:,} rows and printed none.")
     if kept and printed.is_reordering_of(given):

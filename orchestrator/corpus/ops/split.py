@@ -3,19 +3,36 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import click
 import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator import files
+from orchestrator.corpus import options
 from orchestrator.corpus.lines import generator, refuse_overwriting
 from orchestrator.corpus.ops.matching import fingerprints, loose
-from orchestrator.corpus.ops.sides import Mask, Side, copy, either, scan
+from orchestrator.corpus.ops.sides import Mask, ScannedSide, copy, either, scan
+from orchestrator.corpus.options import repeated, required
 from orchestrator.messages import UserError, note
+from orchestrator.values import EXISTING
 
 REST = "rest"
 LARGEST_SHARE = 0.05  # of a set that one group of equal lines may fill, unless such groups are the rule
 
 
+def _parse_sizes(context: click.Context, option: click.Parameter, values: list[str]) -> dict[str, int]:
+    pairs = [value.rpartition("=")[::2] for value in values]
+    if not all(name.strip(".") and "/" not in name and number.isdecimal() for name, number in pairs):
+        raise click.BadParameter("Give a name and a number of lines, as in dev=1000.")
+    return {name: int(number) for name, number in pairs}
+
+
+@required("--input", "folder", type=EXISTING, metavar="DIR", help="The corpus.")
+@options.output_folder
+@options.languages
+@options.seed
+@repeated("--take", callback=_parse_sizes, metavar="NAME=N", help="A set of N lines, at most a tenth of all.")
+@repeated("--leave", callback=_parse_sizes, metavar="NAME=N", help="A set of whatever exceeds N lines.")
 def split(
     folder: Path,
     output: Path,
@@ -24,7 +41,7 @@ def split(
     take: dict[str, int],
     leave: dict[str, int],
 ) -> None:
-    """`take` gives a set's size, and `leave` how many rows are left after it. The others go to `rest`."""
+    """Split random held-out sets off a corpus. What remains goes to `rest`."""
     if REST in take | leave or take.keys() & leave.keys():
         raise UserError(f"Each set needs a name of its own, other than '{REST}'.")
     paths = {language: folder / f"{language}.txt" for language in languages}
@@ -55,8 +72,8 @@ def split(
     files.write_json(output / "report.json", {"read": total, "sets": sizes})
 
 
-def _groups(sides: Sequence[Side]) -> NDArray[np.intp]:
-    """For each row, the first row that it is linked to, directly or not, by equal lines on any side."""
+def _groups(sides: Sequence[ScannedSide]) -> NDArray[np.intp]:
+    """Group the rows that share a line on any side, even indirectly. A group is named by its first row."""
     groups = np.arange(len(sides[0].sizes))
     for side in sides:
         _, firsts, places = np.unique(fingerprints(side.path, loose), return_index=True, return_inverse=True)
@@ -70,7 +87,7 @@ def _groups(sides: Sequence[Side]) -> NDArray[np.intp]:
 
 
 def _draw(groups: NDArray[np.intp], among: Mask, wanted: int, seed: int) -> Mask:
-    """Whole groups at random, up to `wanted` rows in all. Each has the one chance of its first row."""
+    """Choose whole groups at random, up to `wanted` rows. A large group is no likelier than a small one."""
     rows = np.flatnonzero(among)
     order = np.empty_like(rows)
     order[generator(seed).permutation(len(rows))] = rows

@@ -6,26 +6,26 @@ from dataclasses import replace
 from itertools import chain, repeat, zip_longest
 
 from orchestrator.corpus.read import formats
-from orchestrator.corpus.read.sources import Record, Row, Source
+from orchestrator.corpus.read.input_file import InputFile, Record, Row
 from orchestrator.messages import UserError
 
 
-def align(sides: dict[str, Source]) -> Iterator[Row]:
+def align(sides: dict[str, InputFile]) -> Iterator[Row]:
     """The rows of one file for each language."""
     sides = {
-        language: replace(source, spec=source.spec.model_copy(update={"among": [*sides, *source.spec.among]}))
-        for language, source in sides.items()
+        language: replace(file, spec=file.spec.model_copy(update={"among": [*sides, *file.spec.among]}))
+        for language, file in sides.items()
     }
     keyed, readers = [], []
-    for language, source in sides.items():
-        records = formats.read(source, [language])
+    for language, file in sides.items():
+        records = formats.read(file, [language])
         first = next(records, None)
         keyed.append(first is not None and first[0] is not None)
         readers.append(chain([first] if first else [], records))
     # Test sets number every segment, so a missing one is a fault; a keyed corpus may well have gaps.
     gapped = [s for s in sides.values() if s.spec.key or formats.format_of(s, 1) == "keyed"]
     if all(keyed):
-        one_file = len({source.path for source in sides.values()}) == 1
+        one_file = len({file.path for file in sides.values()}) == 1
         return _by_id(list(sides.values()), readers, gaps=bool(gapped) or one_file)
     if gapped and any(keyed):
         other = list(sides.values())[keyed.index(False)]
@@ -34,7 +34,7 @@ def align(sides: dict[str, Source]) -> Iterator[Row]:
 
 
 def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
-    """The rows, less the blank ones at the end."""
+    """Leave out the blank rows at the end."""
     blanks = 0
     for row in rows:
         if not any(row):
@@ -46,8 +46,8 @@ def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
         yield row
 
 
-def _by_position(sides: dict[str, Source], readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
-    """Files match if their text ends on the same line.
+def _by_position(sides: dict[str, InputFile], readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
+    """Pair the files' lines in order, and stop unless their text ends on the same line.
 
     A blank last line opposite a sentence could be an empty side, but just as well hide a missing line.
     """
@@ -60,18 +60,18 @@ def _by_position(sides: dict[str, Source], readers: Iterable[Iterator[Record]]) 
         raise _unequal(sides)
 
 
-def _unequal(sides: dict[str, Source]) -> UserError:
-    def count(language: str, source: Source) -> int:
-        return sum(1 for _ in trimmed(row for _, row in formats.read(source, [language])))
+def _unequal(sides: dict[str, InputFile]) -> UserError:
+    def count(language: str, file: InputFile) -> int:
+        return sum(1 for _ in trimmed(row for _, row in formats.read(file, [language])))
 
-    counts = ", ".join(f"{source} has {count(language, source):,}" for language, source in sides.items())
+    counts = ", ".join(f"{file} has {count(language, file):,}" for language, file in sides.items())
     return UserError(
         f"Aligned files must have the same number of lines, but {counts}, blank last lines aside."
     )
 
 
-def _by_id(sources: list[Source], readers: Iterable[Iterator[Record]], gaps: bool) -> Iterator[Row]:
-    """Rows in the first file's order. An id used twice could pair either way, so it pairs with nothing."""
+def _by_id(files: list[InputFile], readers: Iterable[Iterator[Record]], gaps: bool) -> Iterator[Row]:
+    """Pair rows by id, in the first file's order. An id used twice is ambiguous, so it is not paired."""
     sides = [list(records) for records in readers]
     uses = [Counter(key for key, _ in side) for side in sides]
     if (len(sides) == 1 or not gaps) and len({tuple(key for key, _ in side) for side in sides}) == 1:
@@ -81,13 +81,13 @@ def _by_id(sources: list[Source], readers: Iterable[Iterator[Record]], gaps: boo
     texts = [{key: text for key, (text,) in side} for side in sides]
     odd = [key for key in keys if any(used[key] != 1 for used in uses)]
     if len(odd) == len(keys) or (odd and not gaps):
-        counts = ", ".join(f"{source} has {len(side):,}" for source, side in zip(sources, sides, strict=True))
+        counts = ", ".join(f"{file} has {len(side):,}" for file, side in zip(files, sides, strict=True))
         raise UserError(
             f"Aligned files must have the same ids, but '{odd[0]}' is not once in each: {counts}."
         )
     for key in odd:
         times = max(used[key] for used in uses)
-        sources[0].dropped["with an id used twice" if times > 1 else "not in every language"] += times
+        files[0].dropped["with an id used twice" if times > 1 else "not in every language"] += times
         del keys[key]
     for key in keys:
         yield tuple(side[key] for side in texts)

@@ -19,7 +19,7 @@ SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".tar.zst"
 
 
 def unpack(path: Path, name: str, patterns: Sequence[str], scratch: Path) -> list[tuple[Stem, str, Path]]:
-    """The stem, the name and a copy of each matching member, by stem. Each pattern goes one level in."""
+    """Copy out the matching members, and list each one's stem, name and copy. A pattern is for one level."""
     if not patterns and not name.lower().endswith(SUFFIXES):
         return [((), name, path)]
     pattern, *deeper = [pattern.removeprefix("./") for pattern in patterns] or ["*"]
@@ -54,7 +54,7 @@ def _copy(path: Path, name: str, pattern: str, scratch: Path) -> dict[str, Path]
 
 
 def _is_hidden(member: str) -> bool:
-    """As in a shell, a glob passes over dot files, such as the shadows that macOS adds to an archive."""
+    """Whether a member is a dot file, such as macOS adds to an archive. As in a shell, globs skip those."""
     return PurePosixPath(member).name.startswith(".")
 
 

@@ -5,8 +5,10 @@ import os
 import time
 from pathlib import Path
 
+import click
 import pooch
 
+from orchestrator.corpus.options import required
 from orchestrator.locks import locked
 from orchestrator.messages import UserError, progress
 
@@ -14,8 +16,12 @@ INTERVAL = 3  # seconds between progress lines
 TIMEOUT = 60  # seconds of silence from the server
 
 
+@click.argument("url")
+@required("--to", "target", type=Path, metavar="FILE", help="Where the file is kept.")
+@required("--link", type=Path, metavar="LINK", help="A link to make to the file.")
+@click.option("--checksum", metavar="ALGO:HEX", help="What the file must hash to.")
 def download(url: str, target: Path, link: Path, checksum: str | None = None) -> None:
-    """Point `link` at `target`, which is fetched if it is missing. If not, its folder may be read-only."""
+    """Fetch a file unless it is there, verify it, and link to it."""
     if checksum and checksum.partition(":")[0].lower() not in hashlib.algorithms_guaranteed:
         raise UserError(
             f"The checksum '{checksum}' should be an algorithm and hex digits, as in sha256:05f7..."
@@ -24,7 +30,7 @@ def download(url: str, target: Path, link: Path, checksum: str | None = None) ->
         raise UserError(f"{target} is a folder, but the file from {url} belongs there.")
     if not link.is_symlink() and (link.exists() or link.resolve() == target.resolve()):
         raise UserError(f"{link} is no link, and would be overwritten by one. Choose another --link.")
-    if target.exists():
+    if target.exists():  # its folder may be read-only, so no lock is taken
         if mismatch := _mismatch(target, checksum):
             raise UserError(f"{target} {mismatch}. Delete it, and it will be fetched again from {url}.")
     else:
@@ -40,7 +46,7 @@ def download(url: str, target: Path, link: Path, checksum: str | None = None) ->
 
 
 def _fetch(url: str, target: Path, checksum: str | None) -> None:
-    """The draft has a fixed name, so the next attempt replaces what a killed one left."""
+    """Download to a draft and rename it. The draft's name is fixed, so a killed attempt leaves no litter."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.part")
     with locked(target.with_name(f".{target.name}.lock")):

@@ -1,11 +1,12 @@
-"""The formats: which one a file is in, and the readers of those with a sentence on each line."""
+"""Telling a file's format, and reading the formats that have a sentence on each line."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, repeat
 
+from orchestrator.corpus.lines import tidy
 from orchestrator.corpus.read import markup, quoting, records, tables
-from orchestrator.corpus.read.sources import MissingSide, Record, Source, tidy
+from orchestrator.corpus.read.input_file import InputFile, MissingSide, Record
 from orchestrator.corpus.read.spec import Format, format_by_name
 from orchestrator.messages import UserError
 
@@ -28,69 +29,67 @@ NOT_LINES = {
 }
 
 
-def format_of(source: Source, sides: int) -> Format:
+def format_of(file: InputFile, sides: int) -> Format:
     """The format as given, or else as the name and the first lines tell it."""
-    if source.spec.format:
-        return source.spec.format
-    if told := format_by_name(source.name):
+    if file.spec.format:
+        return file.spec.format
+    if told := format_by_name(file.name):
         return told
-    if other := re.search(r"\.(csv|xlsx?|ods|parquet|arrow|docx)(\.(gz|bz2|xz|zst))?$", source.name.lower()):
-        raise UserError(
-            f"{source}: .{other[1]} files are not read. Save it as tab-separated text, named .tsv."
-        )
-    if source.spec.field:
+    if other := re.search(r"\.(csv|xlsx?|ods|parquet|arrow|docx)(\.(gz|bz2|xz|zst))?$", file.name.lower()):
+        raise UserError(f"{file}: .{other[1]} files are not read. Save it as tab-separated text, named .tsv.")
+    if file.spec.field:
         return "jsonl"
-    head = next(source.blocks())
+    head = next(file.blocks())
     if other_format := next((name for name, sign in NOT_LINES.items() if re.search(sign, head, re.M)), None):
         raise UserError(
-            f"{source} seems to be {other_format}, not one sentence on each line. Convert it, or give its "
+            f"{file} seems to be {other_format}, not one sentence on each line. Convert it, or give its "
             f"`format:` if it is one of {', '.join([*MONOLINGUAL, *MULTILINGUAL])}."
         )
-    start = [line for line in islice(source.lines(), 50) if tidy(line)]
-    if any(ALT_ID.match(line) for line in start) and not source.spec.columns:
+    start = [line for line in islice(file.lines(), 50) if tidy(line)]
+    if any(ALT_ID.match(line) for line in start) and not file.spec.columns:
         return "keyed"
     tabs, bars = (sum(mark in line.strip() for line in start) for mark in ("\t", "|||"))
-    if source.spec.columns or (sides > 1 and tabs + bars):
+    if file.spec.columns or (sides > 1 and tabs + bars):
         return "bars" if bars > tabs else "tsv"
     if len(start) >= 5 and max(tabs, bars) > 0.9 * len(start):
         raise UserError(
-            f"{source} seems to have columns. Name their languages with `columns:`, or set `format: keyed` "
+            f"{file} seems to have columns. Name their languages with `columns:`, or set `format: keyed` "
             "if the first is an id, or `format: lines` if each line is one sentence."
         )
     if quoting.is_quoted_column(head.split("\n")[:-1]):
         raise UserError(
-            f"{source} seems to be a spreadsheet's column, with cells in quotes. "
+            f"{file} seems to be a spreadsheet's column, with cells in quotes. "
             "Name its language with `columns:`, or set `format: lines` to keep the quotes."
         )
     return "lines"
 
 
-def plain(source: Source) -> Iterator[Record]:
-    return zip(repeat(None), zip(map(tidy, source.lines())))
+def plain(file: InputFile) -> Iterator[Record]:
+    return zip(repeat(None), zip(map(tidy, file.lines())))
 
 
-def tags(source: Source) -> Iterator[Record]:
-    """IWSLT's training files, where lines of metadata stand among the text."""
-    return ((key, row) for key, row in plain(source) if not METADATA.match(row[0]))
+def tags(file: InputFile) -> Iterator[Record]:
+    """Read IWSLT's training files, where lines of metadata stand among the text."""
+    return ((key, row) for key, row in plain(file) if not METADATA.match(row[0]))
 
 
-def keyed(source: Source) -> Iterator[Record]:
-    """An id, a tab and a sentence. ALT's ids have stray spaces, and a minus sign for a hyphen."""
-    for number, line in enumerate(source.lines(), 1):
+def keyed(file: InputFile) -> Iterator[Record]:
+    """Read lines of an id, a tab and a sentence. ALT's ids have stray spaces, and minus signs as hyphens."""
+    for number, line in enumerate(file.lines(), 1):
         key, tab, text = line.partition("\t")
         if not tab and not BARE_ID.fullmatch(tidy(line)):
-            text = source.unreadable(number, "has no tab after its id. Mend the line")
+            text = file.unreadable(number, "has no tab after its id. Mend the line")
         if tidy(line):
             yield "".join(tidy(key).split()).replace("\u2212", "-"), (tidy(text),)
 
 
-MONOLINGUAL: dict[Format, Callable[[Source], Iterator[Record]]] = {
+MONOLINGUAL: dict[Format, Callable[[InputFile], Iterator[Record]]] = {
     "lines": plain,
     "tags": tags,
     "keyed": keyed,
     "sgml": markup.sgml,
 }
-MULTILINGUAL: dict[Format, Callable[[Source, Sequence[str]], Iterator[Record]]] = {
+MULTILINGUAL: dict[Format, Callable[[InputFile, Sequence[str]], Iterator[Record]]] = {
     "tsv": tables.tsv,
     "bars": tables.bars,
     "jsonl": records.jsonl,
@@ -100,18 +99,18 @@ MULTILINGUAL: dict[Format, Callable[[Source, Sequence[str]], Iterator[Record]]] 
 OPTIONS = {"field": "jsonl", "key": "jsonl", "where": "jsonl", "quoted": "tsv", "translator": "xml"}
 
 
-def read(source: Source, languages: Sequence[str]) -> Iterator[Record]:
+def read(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
     """A file's sentences in these languages."""
-    name = format_of(source, len(languages))
+    name = format_of(file, len(languages))
     for option, meant in OPTIONS.items():
-        if name != meant and getattr(source.spec, option):
-            raise UserError(f"{source} is read as {name}, but `{option}` is for `format: {meant}`.")
+        if name != meant and getattr(file.spec, option):
+            raise UserError(f"{file} is read as {name}, but `{option}` is for `format: {meant}`.")
     if name in MULTILINGUAL:
-        return MULTILINGUAL[name](source, languages)
+        return MULTILINGUAL[name](file, languages)
     if len(languages) > 1:
         raise MissingSide(
             languages[-1],
-            f"{source} holds one language, but {' and '.join(languages)} are needed. "
+            f"{file} holds one language, but {' and '.join(languages)} are needed. "
             "Give a file for each, or one with `columns:` split by tabs or |||.",
         )
-    return MONOLINGUAL[name](source)
+    return MONOLINGUAL[name](file)

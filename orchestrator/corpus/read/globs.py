@@ -20,7 +20,7 @@ def stem(pattern: str, name: str) -> Stem:
 
 
 def unpaired(sides: Mapping[str, Sequence[tuple[Stem, str]]]) -> str | None:
-    """Why the sides' files, each with its stem and in order, do not pair up, if they do not."""
+    """Say why the sides' files do not pair up, or return None if they do. Each comes with its stem."""
     if len({len(files) for files in sides.values()}) > 1:
         counts = ", ".join(f"{len(files)} for {language}" for language, files in sides.items())
         return f"the sides have unequal numbers of files: {counts}."

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from functools import cache
 
-from orchestrator.corpus.read.sources import Source
+from orchestrator.corpus.read.input_file import InputFile
 from orchestrator.languages import Language, is_variant
 from orchestrator.messages import UserError
 
@@ -27,11 +27,11 @@ def label(cell: str, languages: Sequence[str]) -> str | None:
     return named[0] if named else None
 
 
-def is_header(source: Source, cells: list[str], languages: Sequence[str]) -> bool:
+def is_header(file: InputFile, cells: list[str], languages: Sequence[str]) -> bool:
     """Whether a row names the columns. If it does, it must agree with `columns:`."""
-    if not source.spec.columns:
+    if not file.spec.columns:
         return any(label(cell, languages) for cell in cells)
-    given = [(cell, code) for cell, code in zip(cells, source.spec.columns, strict=False) if code]
+    given = [(cell, code) for cell, code in zip(cells, file.spec.columns, strict=False) if code]
     if any(len(_words(cell)) > 4 for cell, _ in given):
         return False
     codes = [code for _, code in given]
@@ -44,11 +44,11 @@ def is_header(source: Source, cells: list[str], languages: Sequence[str]) -> boo
         if len(named) + roles < len(given) and all(len(cell) < 5 for cell, _ in given if label(cell, codes)):
             return False  # `Hi.` and `No.` are sentences sooner than codes
         raise UserError(
-            f"{source} has the header {', '.join(cells)}, which disagrees with "
+            f"{file} has the header {', '.join(cells)}, which disagrees with "
             f"`columns: [{', '.join(codes)}]`. Leave `columns:` out, or mend the header."
         )
     if right and right + roles < len(given):  # one name is enough, since no list has them all
-        source.dropped["taken for a header"] += 1
+        file.dropped["taken for a header"] += 1
     return bool(right) or 0 < roles == len(given)
 
 

@@ -14,7 +14,7 @@ from babel.lists import format_list
 from babel.numbers import get_currency_name
 from babel.units import format_unit
 
-from orchestrator.corpus.read.sources import MissingSide, Row
+from orchestrator.corpus.read.input_file import MissingSide, Row
 from orchestrator.languages import Language
 
 NUMBERS = range(2, 10)

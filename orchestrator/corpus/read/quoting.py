@@ -9,7 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from orchestrator.corpus.read.sources import MAX_LINE, Source, tidy
+from orchestrator.corpus.lines import tidy
+from orchestrator.corpus.read.input_file import MAX_LINE, InputFile
 from orchestrator.messages import UserError
 
 SAMPLE = 1000  # rows with quotation marks from which a file is judged
@@ -18,22 +19,22 @@ QUOTED = re.compile(r'"([^"]|"")+"')
 csv.field_size_limit(MAX_LINE)
 
 
-def rows(source: Source) -> Iterator[tuple[int, list[str]]]:
+def rows(file: InputFile) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and cells, without their quoting."""
-    lines = enumerate(source.lines(), 1)
+    lines = enumerate(file.lines(), 1)
     for number, line in lines:
         cells = _record(line, lines)[1] if '"' in line else line.split("\t")
         if cells is None:  # where this row ends is unknown, so it cannot be dropped
             raise UserError(
-                f"{source}, line {number}, has a quoted cell that does not end at a tab or a line end. "
+                f"{file}, line {number}, has a quoted cell that does not end at a tab or a line end. "
                 "Mend it, or set `quoted: false` if the file's quotation marks are text."
             )
         yield number, cells
 
 
-def is_quoted(source: Source, width: int) -> bool:
+def is_quoted(file: InputFile, width: int) -> bool:
     """Whether a file of this many columns quotes its cells. Stops if it could be either way."""
-    lines = enumerate(source.lines(), 1)
+    lines = enumerate(file.lines(), 1)
     found = ((_sign(*_record(line, lines), width), number) for number, line in lines if '"' in line)
     signs = list(islice(found, SAMPLE))
     count = Counter(sign for sign, _ in signs)
@@ -44,7 +45,7 @@ def is_quoted(source: Source, width: int) -> bool:
         return False
     number = next(number for sign, number in signs if sign in ("quoting", "either"))
     raise UserError(
-        f"{source}, line {number}, has a cell in quotation marks, which could be quoting or text. "
+        f"{file}, line {number}, has a cell in quotation marks, which could be quoting or text. "
         "Set `quoted: true` if a spreadsheet or CSV library wrote the file, or `quoted: false` to keep them."
     )
 
@@ -56,7 +57,7 @@ def is_quoted_column(lines: list[str]) -> bool:
 
 
 def _sign(lines: list[str], cells: list[str] | None, width: int) -> str:
-    """What the quotation marks of one row are: quoting, text or either. A broken row shows nothing."""
+    """Judge a row's quotation marks as `quoting`, `text` or `either`, or the row as `broken`."""
 
     def fits(row: list[str]) -> bool:
         return len(row) >= width and not any(map(tidy, row[width:]))

@@ -1,30 +1,38 @@
-"""From a corpus as its user has it to one clean, aligned file for each language."""
+"""Reading a corpus in any format into one clean, aligned file for each language."""
 
 import shutil
-import unicodedata
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
 from itertools import chain, islice
 from operator import ne
 from pathlib import Path
 from typing import TypeVar
 
+import click
+
 from orchestrator import files
-from orchestrator.corpus.lines import refuse_overwriting
+from orchestrator.corpus import options
+from orchestrator.corpus.lines import nfc, refuse_overwriting
+from orchestrator.corpus.options import repeated
 from orchestrator.corpus.read import archives, formats
 from orchestrator.corpus.read.align import align, trimmed
 from orchestrator.corpus.read.globs import Stem, unpaired
-from orchestrator.corpus.read.sources import UNREADABLE, MissingSide, Row, Source
-from orchestrator.corpus.read.spec import File, Part, files_of
+from orchestrator.corpus.read.input_file import UNREADABLE, InputFile, MissingSide, Row
+from orchestrator.corpus.read.spec import File, Part, files_of, parse_part
+from orchestrator.corpus.streams import encode
 from orchestrator.messages import UserError, note
 
 BATCH = 256
 T = TypeVar("T")
 
 
+@options.output_folder
+@repeated("--side", "sides", required=True, metavar="LANG", help="A language.")
+@repeated("--also", metavar="LANG", help="A language to write if the data has it.")
+@click.option("--held-out", is_flag=True, help="A dev or test set: keep the text before NFC in given/.")
+@repeated("--part", "parts", type=parse_part, required=True, metavar="JSON", help="What to read.")
 def read(
     parts: Sequence[Part],
     output: Path,
@@ -32,10 +40,10 @@ def read(
     also: Sequence[str] = (),
     held_out: bool = False,
 ) -> None:
-    """Write the parts one after another. The sides in `also` are written if every part has them.
+    """Read a corpus in any format into one aligned file for each language.
 
-    A held-out set has a side in `also` if any part has it, since all its text must be kept out of training.
-    It also keeps its sides as they were before NFC, in the folder `given`.
+    A language in --also is written if every part has it. For a held-out set one part is enough, since all
+    of its text must be kept out of training.
     """
     inputs = [Path(file.path) for part in parts for file in files_of(part)]
     forms = ["{}.txt", "given/{}.txt"] if held_out else ["{}.txt"]
@@ -96,7 +104,7 @@ class Reader:
     def padded(
         self, parts: Sequence[Part], sides: list[str], also: Sequence[str]
     ) -> tuple[list[str], list[list[Row]]]:
-        """The languages found, and each part's rows in them. A side in `also` is left empty if missing."""
+        """Read each part's rows in every language that any part has. A missing side in `also` is empty."""
         languages = list(dict.fromkeys(sides))
         needed, uncounted = list(languages), replace(self, dropped=Counter())
         tables = [list(self.rows(part, needed)) for part in parts]
@@ -142,7 +150,7 @@ class Reader:
         )
 
     def _joined(self, part: Part, languages: list[str]) -> Iterator[Row]:
-        """Each side comes from the first part that has it, and from the first row that matches there."""
+        """Join parts on one language. A side comes from the first part that has it, and its first match."""
         if not (on := part.on):
             raise UserError("A `join:` needs `on:`, the language that its parts share.")
         joined: list[dict[str, str]] = []
@@ -153,8 +161,8 @@ class Reader:
             if place == 0:
                 joined = rows
             else:
-                index = {_nfc(row[on]): row for row in reversed(rows) if row[on]}
-                matched = [match | row for row in joined if (match := index.get(_nfc(row[on])))]
+                index = {nfc(row[on]): row for row in reversed(rows) if row[on]}
+                matched = [match | row for row in joined if (match := index.get(nfc(row[on])))]
                 self.dropped.update(+Counter({"with no match in the join": len(joined) - len(matched)}))
                 joined = matched
         if missing:
@@ -171,19 +179,17 @@ class Reader:
 
         return _with_available(load, [on], others)
 
-    def _sources(self, part: Part, spec: File) -> list[Source]:
+    def _sources(self, part: Part, spec: File) -> list[InputFile]:
         lenient = part.undecodable == "drop"
-        return [Source(spec, path, name, lenient, self.dropped) for _, name, path in self._unpack(spec)]
+        return [InputFile(spec, path, name, lenient, self.dropped) for _, name, path in self._unpack(spec)]
 
     def _unpack(self, spec: File) -> list[tuple[Stem, str, Path]]:
-        key = spec.model_dump_json(include={"path", "member", "sha256"})
+        key = spec.model_dump_json(include={"path", "member"})
         if key not in self.unpacked:
             path = Path(spec.path)
             if not path.is_file():
                 raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}.")
             self.stamps.setdefault(path, _stamp(path))
-            if spec.sha256 and files.digest(path) != spec.sha256:
-                raise UserError(f"{path} has changed since the run was planned. Start the run again.")
             self.unpacked[key] = archives.unpack(path, spec.path, spec.member, self.scratch)
         return self.unpacked[key]
 
@@ -212,7 +218,7 @@ def _with_available(
 def _write(
     parts: Iterator[Iterator[Row]], folder: Path, languages: list[str], forms: list[str]
 ) -> tuple[list[int], Counter[str]]:
-    """Returns the number of rows in each part, and how many lines of each side were not in NFC."""
+    """Write each side's file. Return each part's number of rows, and each side's lines not in NFC."""
     sizes, changed = [], Counter[str]()
     with ExitStack() as stack:
         outputs = [[stack.enter_context((folder / f.format(x)).open("wb")) for f in forms] for x in languages]
@@ -221,18 +227,15 @@ def _write(
             while batch := list(islice(rows, BATCH)):
                 sizes[-1] += len(batch)
                 for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
-                    normal = list(map(_nfc, lines))
+                    normal = list(map(nfc, lines))
                     changed[language] += sum(map(ne, lines, normal))
                     for file, text in zip(output, (normal, lines), strict=False):
-                        file.write("\n".join([*text, ""]).encode())
+                        file.write(encode(text))
     return sizes, changed
 
 
-_nfc = partial(unicodedata.normalize, "NFC")
-
-
 def _stamp(path: Path) -> tuple[int, ...]:
-    """What any edit of a file changes, even one that is undone again."""
+    """Stamp a file, to notice any edit. Unlike a digest, this shows one that was undone again."""
     status = path.stat()
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 

@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from orchestrator.corpus.read.sources import UNREADABLE, MissingSide, Record, Source, tidy
+from orchestrator.corpus.lines import tidy
+from orchestrator.corpus.read.input_file import UNREADABLE, InputFile, MissingSide, Record
 from orchestrator.messages import UserError, suggest
 
 SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -13,52 +14,52 @@ SURROGATE = re.compile(r"[\ud800-\udfff]")
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str, strict=False)
 
 
-def jsonl(source: Source, languages: Sequence[str]) -> Iterator[Record]:
-    spec, unseen, fields = source.spec, set(languages), set[str]()
-    for number, record in _records(source):
+def jsonl(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
+    spec, unseen, fields = file.spec, set(languages), set[str]()
+    for number, record in _records(file):
         if record is None and spec.key:
-            source.dropped["unreadable"] += 1
+            file.dropped["unreadable"] += 1
         elif record is None:
             yield None, (UNREADABLE,) * len(languages)
-        elif all(_spelled(_field(source, number, record, name)) == v for name, v in spec.where.items()):
-            content = _field(source, number, record, spec.field) if spec.field else record
+        elif all(_spelled(_field(file, number, record, name)) == v for name, v in spec.where.items()):
+            content = _field(file, number, record, spec.field) if spec.field else record
             if isinstance(content, dict):
-                found = _by_language(source, content, languages)
+                found = _by_language(file, content, languages)
                 fields = fields or set(content)
             elif len(languages) == 1:
                 found = {languages[0]: content}
             else:
-                raise MissingSide(languages[-1], f"{source} has one language in `field: {spec.field}`.")
+                raise MissingSide(languages[-1], f"{file} has one language in `field: {spec.field}`.")
             unseen -= found.keys()
-            key = _spelled(_field(source, number, record, spec.key)).strip() if spec.key else None
-            yield key, tuple(_sentence(source, number, found.get(language)) for language in languages)
+            key = _spelled(_field(file, number, record, spec.key)).strip() if spec.key else None
+            yield key, tuple(_sentence(file, number, found.get(language)) for language in languages)
     if fields and unseen:
         raise MissingSide(
             language := min(unseen),
-            f"{source} has no field for '{language}'. Name the one with the text in `field:`. "
+            f"{file} has no field for '{language}'. Name the one with the text in `field:`. "
             + suggest("", sorted(fields)),
         )
 
 
-def _records(source: Source) -> Iterator[tuple[int, dict[str, Any] | None]]:
+def _records(file: InputFile) -> Iterator[tuple[int, dict[str, Any] | None]]:
     """Each record with its line number; None for one that is to be dropped."""
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in enumerate(file.lines(), 1):
         if line := line.strip().removeprefix("\ufeff"):
             try:
                 record = DECODER.decode(line)
             except (ValueError, RecursionError):
                 record = None
             if not isinstance(record, dict):
-                source.unreadable(number, "is not a JSON object. JSON Lines has one on each line: mend it")
+                file.unreadable(number, "is not a JSON object. JSON Lines has one on each line: mend it")
             yield number, record if isinstance(record, dict) else None
 
 
-def _field(source: Source, number: int, record: dict[str, Any], name: str) -> Any:
+def _field(file: InputFile, number: int, record: dict[str, Any], name: str) -> Any:
     value: Any = record
     for step in [name] if name in record else name.split("."):
         if not isinstance(value, dict) or step not in value:
             choices = suggest(step, value if isinstance(value, dict) else record)
-            raise UserError(f"{source}, line {number}, has no field '{name}'. {choices}")
+            raise UserError(f"{file}, line {number}, has no field '{name}'. {choices}")
         value = value[step]
     return value
 
@@ -67,25 +68,25 @@ def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
-def _by_language(source: Source, record: dict[str, Any], languages: Sequence[str]) -> dict[str, Any]:
-    """The fields named for languages. Nested ones come first: beside them, `id` is not Indonesian."""
+def _by_language(file: InputFile, record: dict[str, Any], languages: Sequence[str]) -> dict[str, Any]:
+    """Find the fields named for languages. Nested ones win, so an `id` beside them is not Indonesian."""
     places = [*(value for value in record.values() if isinstance(value, dict)), record]
     found = [
         {
             language: place[label]
             for language in languages
-            if (label := source.label(language, place, languages))
+            if (label := file.label(language, place, languages))
         }
         for place in places
     ]
     return max(found, key=len)
 
 
-def _sentence(source: Source, number: int, value: object) -> str:
+def _sentence(file: InputFile, number: int, value: object) -> str:
     if value is None:
         return ""
     if not isinstance(value, str):
-        return source.unreadable(number, f"has {_spelled(value)[:40]} in place of text. Check `field:`")
+        return file.unreadable(number, f"has {_spelled(value)[:40]} in place of text. Check `field:`")
     if SURROGATE.search(value):
-        return source.unreadable(number, "has half of a surrogate pair. Mend it")
+        return file.unreadable(number, "has half of a surrogate pair. Mend it")
     return tidy(value)

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
 
 from orchestrator.messages import UserError
 
@@ -26,27 +26,41 @@ def format_by_name(path: str) -> Format | None:
     return SUFFIXES.get(name.rpartition(".")[2], "tags" if name.startswith("train.tags.") else None)
 
 
-class Spec(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+class FileOptions(BaseModel):
+    """How to read a file. A recipe's `data:` takes the same options."""
 
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
 
-class File(Spec):
-    path: str
-    member: list[str] = []  # a name or glob inside the archive; several for an archive in an archive
-    format: Format | None = None  # None: told from the name of the member, or else of the file
+    path: str | None = None
+    """A file or a glob. With `url`, it is the file's place in the data directory."""
+    member: list[str] = []
+    """A name or glob inside the archive. A list leads into an archive in an archive."""
+    format: Format | None = None
     encoding: str = "utf-8"
-    columns: list[str | None] = []  # the language of each column; None for a column to pass over
-    quoted: bool | None = None  # TSV: whether cells may be in quotes; None: told from the file
-    translator: str | None = None  # WMT's XML: whose references to read
+    columns: list[str | None] = []
+    """The language of each column, or null to pass one over."""
+    quoted: bool | None = None
+    """Whether a TSV has cells in quotes, as a spreadsheet writes them. By default the file tells."""
+    translator: str | None = None
+    """Whose references to read from WMT's XML. By default, those of the one who translated most."""
+    field: str | None = None
+    """In JSON Lines, the field with the text, dotted if nested."""
+    key: str | None = None
+    """In JSON Lines, the field that aligns the files of several languages."""
+    where: dict[str, str] = {}
+    """In JSON Lines, keep the records with these values."""
+
+
+class File(FileOptions):
+    path: str
     among: list[str] = []  # languages so alike that one could take another's label, as pt and pt-BR
-    field: str | None = None  # JSON Lines: the field with the text, dotted if nested
-    key: str | None = None  # JSON Lines: the field that aligns the files of a part
-    where: dict[str, str] = {}  # JSON Lines: keep the records with these values
-    sha256: str | None = None  # the content that was planned for
+    sha256: str | None = None  # the content that was planned for, which `orch step` checks
 
 
-class Part(Spec):
+class Part(BaseModel):
     """Aligned sentences from one place. Exactly one of the first four fields is set."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
     file: File | None = None  # all languages in one file
     files: dict[str, File] = {}  # one file for each language
@@ -54,8 +68,8 @@ class Part(Spec):
     phrases: int | None = None  # this many generated lines
     on: str | None = None
     seed: int = 1
-    every: int = 1  # take each n-th row,
-    offset: int = 0  # after passing over this many
+    every: PositiveInt = 1  # take each n-th row,
+    offset: NonNegativeInt = 0  # after passing over this many
     undecodable: Literal["stop", "drop"] = "stop"
 
     @property
@@ -75,6 +89,4 @@ def parse_part(text: str) -> Part:
         raise UserError(f"--part {text}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
     if sum(map(bool, (part.file, part.files, part.join, part.phrases))) != 1:
         raise UserError(f"--part {text} must have exactly one of file, files, join and phrases.")
-    if part.every < 1 or part.offset < 0:
-        raise UserError(f"--part {text}: `every` must be at least 1, and `offset` at least 0.")
     return part

@@ -12,12 +12,12 @@ ENTITY = re.compile("|".join(CHARACTERS))
 
 
 def escape(text: str) -> str:
-    """Text in which nothing looks like a tag, a toolkit's own token or a subword's mark."""
+    """Escape whatever looks like a tag, a toolkit's own token or a subword's mark."""
     return escape_marks(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
 
 
 def escape_marks(text: str) -> str:
-    """The part of `escape` that Moses does not do."""
+    """Escape the marks of subwords, which Moses leaves alone."""
     return text.replace("@@", "@&#64;").replace("▁", "&#9601;")
 
 

@@ -9,9 +9,14 @@ from math import fsum
 from pathlib import Path
 from typing import Any
 
+import click
+
 from orchestrator.corpus import lines as line_files
+from orchestrator.corpus import options
+from orchestrator.files import read_json
 from orchestrator.languages import Language, same_language
 from orchestrator.messages import UserError
+from orchestrator.values import FILE
 
 LABELS = {"fil": "tl", "nb": "no", "gn": "gug", "ki": "kik", "ff": "fuv"}  # where py3langid's differ
 # The identifier is never sure of one of these against another of its group.
@@ -73,8 +78,8 @@ def off_target(
     return sum(astray) / len(astray) if astray else None
 
 
-def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterator[bool]:
-    """For each line, whether it is hardly in its language. It takes less if it is in one of the others."""
+def in_wrong_language(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterator[bool]:
+    """Tell for each line whether it is in another language. Less proof is needed for one of `among`."""
     own, others = _label(language), set(map(_label, among))
     home = [label for label in set(_identifier().nb_classes) if own and _alike(label, own)]
     for line in lines:
@@ -86,8 +91,15 @@ def foreign(lines: Iterable[str], language: str, among: Iterable[str]) -> Iterat
             yield False
 
 
-def check(name: str, paths: dict[str, Path], among: Sequence[str], parts: Sequence[int] = ()) -> None:
-    """Stop if a side is plainly in another language or repeats another side, in any part of these lengths."""
+@options.name
+@options.side_files
+@options.among
+@click.option("--parts", "report", type=FILE, help="The report.json of `read`, to check each part by itself.")
+def check_language(
+    name: str, paths: dict[str, Path], among: Sequence[str], report: Path | None = None
+) -> None:
+    """Stop if sides are swapped, are the same text, or one is plainly in the wrong language."""
+    parts = read_json(report)["parts"] if report else []
     languages = {label: code for code in [*among, *paths] if (label := _label(code))}
     by_side = {code: _samples(path, parts or [line_files.count(path)]) for code, path in paths.items()}
     for number, part in enumerate(zip(*by_side.values(), strict=True), 1):
@@ -109,7 +121,7 @@ def check(name: str, paths: dict[str, Path], among: Sequence[str], parts: Sequen
 
 
 def _twins(samples: dict[str, list[str]]) -> tuple[str, str] | None:
-    """Two sides that are one text. Lines count by their length, since names and titles are often equal."""
+    """Find two sides with the same text. Long lines count more, since names and titles are often equal."""
     texts = {code: {_bare(s) for s in lines if _has_letters(s)} for code, lines in samples.items()}
     for a, b in combinations(texts, 2):
         shared, size = texts[a] & texts[b], max(sum(map(len, texts[code])) for code in (a, b))
@@ -125,7 +137,7 @@ def _bare(line: str) -> str:
 
 
 def _wrong(samples: dict[str, list[str]]) -> dict[str, str]:
-    """The sides that are in another language, and its label.
+    """Find the sides that are in another language, and that language's label.
 
     A side in a language that the identifier does not know is wrong only if it has the language of another
     side, which lacks it.
@@ -159,7 +171,7 @@ def _prevailing(votes: Counter[str]) -> str | None:
 
 
 def _samples(path: Path, parts: Sequence[int]) -> Iterator[list[str]]:
-    """Distinct lines from all over each part."""
+    """Sample distinct lines from all over each part."""
     text = line_files.read(path)
     for size in parts:
         chosen = line_files.choose(size, 10 * SAMPLE, seed=0)

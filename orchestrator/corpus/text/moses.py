@@ -4,7 +4,7 @@ import re
 
 import sacremoses
 
-from orchestrator.corpus.filters import Memo
+from orchestrator.corpus.streams import Memo
 from orchestrator.corpus.text.escaping import escape_marks, unescape
 from orchestrator.corpus.text.spacing import Spacing
 

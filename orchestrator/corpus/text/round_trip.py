@@ -1,17 +1,22 @@
 """Check that a reference survives preparation and its inverse. If not, no translation can match it."""
 
 import re
+import sys
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
+import click
 from sacrebleu.metrics.bleu import BLEU
 
-from orchestrator.corpus import lines
+from orchestrator.corpus import lines, options, streams
+from orchestrator.corpus.options import required
 from orchestrator.corpus.text.spacing import TOKENIZED
+from orchestrator.files import write_json
 from orchestrator.messages import UserError, note, suggest
+from orchestrator.values import FILE
 
 # Shares of the reference's words.
 BROKEN_LIMIT = 0.004
@@ -22,9 +27,13 @@ MISHAPS = 2  # words that may be lost, or lines spaced otherwise, however short 
 JOINERS = "'’\u200c\u200d"
 
 
-def check(language: str, metric: str, reference: Path, returned: Sequence[str]) -> float:
-    """Judge the words, case and spacing that came back, and return the BLEU of a perfect translation."""
-    originals = list(lines.read(reference))
+@options.language
+@required("--metric", help="The sacreBLEU tokenizer that will score this language.")
+@required("--reference", type=FILE)
+@click.option("--report", type=FILE, help="Write the BLEU of a perfect translation here, as JSON.")
+def round_trip(language: str, metric: str, reference: Path, report: Path | None) -> None:
+    """Check that stdin, a reference after preparation and back, still has its words, case and spacing."""
+    originals, returned = list(lines.read(reference)), streams.read(sys.stdin.buffer)
     if len(originals) != len(returned):
         raise UserError(
             f"{reference} has {len(originals):,} lines, but {len(returned):,} came back from preparation. "
@@ -59,11 +68,13 @@ def check(language: str, metric: str, reference: Path, returned: Sequence[str]) 
                 f"  before: {originals[example]}\n  after:  {returned[example]}\n{advice}"
             )
     _judge_spacing(language, metric, reference, list(zip(originals, returned, strict=True)))
-    return bleu.corpus_score(returned, [originals]).score if originals else 0
+    if report:
+        score = bleu.corpus_score(returned, [originals]).score if originals else 0
+        write_json(report, {"language": language, "bleu": round(score, 1)})
 
 
 def _judge_spacing(language: str, metric: str, reference: Path, pairs: list[tuple[str, str]]) -> None:
-    """A reference that came tokenized never stops the run, since ordinary spacing is no fault."""
+    """Note or stop if changed spacing costs BLEU. A reference that came tokenized only gets the note."""
     bleu = BLEU(tokenize=metric, lowercase=True, effective_order=True, force=True)
     changed = [(a, b) for a, b in pairs if bleu.tokenizer(a.lower()) != bleu.tokenizer(b.lower())]
     if len(changed) <= MISHAPS:

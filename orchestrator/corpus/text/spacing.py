@@ -42,7 +42,7 @@ VOWELS = frozenset("aeiouàâèéêëîïô")
 
 
 def shape(token: str) -> str:
-    """`0`, `A` or `a` for a word. A punctuation mark stands for itself."""
+    """Reduce a word to `0`, `A` or `a`, by how it starts. A punctuation mark stands for itself."""
     first = next(filter(str.isalnum, token), None)
     return token if first is None else "0" if first.isdigit() else "A" if first.isupper() else "a"
 

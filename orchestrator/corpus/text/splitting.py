@@ -9,7 +9,7 @@ STOPS = tuple(".!?…。！？।॥។៕။؟۔።։")
 
 
 def split(pieces: list[str], room: int) -> Iterator[list[str]]:
-    """Parts of at most `room` pieces: cut at sentence ends, or else between words, and evenly."""
+    """Cut a line into even parts of at most `room` pieces, at sentence ends or else between words."""
     marks_starts = len(pieces) > room and any(piece.startswith(BEGINS) for piece in pieces)
 
     def between_words(cut: int) -> bool:

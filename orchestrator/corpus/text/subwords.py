@@ -1,4 +1,4 @@
-"""Around a subword tool: the counts it learns from, the vocabulary it implies, and applying it."""
+"""Counting words for a subword tool to learn from, listing its vocabulary, and applying it to text."""
 
 import sys
 import tempfile
@@ -8,10 +8,14 @@ from itertools import chain
 from math import ceil
 from pathlib import Path
 
+import click
+
 from orchestrator import files, machine
-from orchestrator.corpus import filters, lines
-from orchestrator.corpus.ops.sizes import Sampling
+from orchestrator.corpus import lines, options, streams
+from orchestrator.corpus.ops.sizes import mixture_sizes
+from orchestrator.corpus.options import repeated, required
 from orchestrator.messages import note
+from orchestrator.values import FILE, POSITIVE
 
 TOOLKIT_TOKENS = {"<unk>", "<s>", "</s>", "<pad>"}
 # Fewer word types than this do not repay starting another copy of the tool.
@@ -20,11 +24,15 @@ SMALLEST_SHARE = 20_000
 Tally = Counter[str]
 
 
-def count_words(paths: Sequence[Path], sampling: Sampling, output: Path) -> None:
+@options.output_file
+@options.temperature
+@options.cap
+@options.files
+def count_words(paths: Sequence[Path], temperature: float, cap: int | None, output: Path) -> None:
     """Write how often each word would occur in the mixture of some files, the most frequent first."""
     lines.refuse_overwriting(paths, [output])
     counted = [_count_file(path) for path in paths]
-    sizes = sampling.sizes([available for available, _ in counted])
+    sizes = mixture_sizes([available for available, _ in counted], temperature, cap)
     weighted: dict[str, float] = {}
     for (available, words), size in zip(counted, sizes, strict=True):
         for word, count in words.items():
@@ -34,33 +42,47 @@ def count_words(paths: Sequence[Path], sampling: Sampling, output: Path) -> None
 
 
 def _count_file(path: Path) -> tuple[int, Counter[str]]:
-    """A file's lines that are not empty, and its words."""
+    """Count a file's non-empty lines, and each of its words."""
 
-    def count(block: filters.Block) -> tuple[int, Counter[str]]:
+    def count(block: streams.Block) -> tuple[int, Counter[str]]:
         sentences = list(filter(str.strip, block.lines()))
         return len(sentences), Counter(chain.from_iterable(map(str.split, sentences)))
 
     total, words = 0, Counter[str]()
-    for sentences, found in filters.parallel(count, filters.file_blocks([path], 4 * lines.BLOCK)):
+    for sentences, found in streams.parallel(count, streams.file_blocks([path], 4 * lines.BLOCK)):
         total += sentences
         words.update(found)
     return total, words
 
 
-def vocabulary(tags: Iterable[str], pieces: Iterable[str], counts: Path, forms: Sequence[str]) -> list[str]:
-    """Every piece that the subword model can make of text in the counted words' characters."""
+@options.output_file
+@required("--counts", type=FILE, help="From count-words; its characters are added.")
+@repeated("--tag", "tags")
+@repeated("--continued", "forms", help="Another form for each character, such as '{}@@'.")
+def vocabulary(output: Path, counts: Path, tags: Sequence[str], forms: Sequence[str]) -> None:
+    """Write a model's vocabulary: tags, the pieces on stdin, and characters."""
+    lines.refuse_overwriting([counts], [output])
     characters = sorted(set(chain.from_iterable(line.rpartition(" ")[0] for line in lines.read(counts))))
     singles = (form.replace("{}", character) for character in characters for form in ("{}", *forms))
-    entries = dict.fromkeys(map(str.strip, chain(tags, pieces, singles)))
-    return [entry for entry in entries if entry and entry not in TOOLKIT_TOKENS]
+    entries = dict.fromkeys(map(str.strip, chain(tags, streams.read(sys.stdin.buffer), singles)))
+    files.write_text(output, "".join(f"{x}\n" for x in entries if x and x not in TOOLKIT_TOKENS))
 
 
-def segment(command: Sequence[str], by_word: bool, known: frozenset[str], max_length: int | None) -> Tally:
-    """Filter standard input through a subword tool, and count what a model could not take."""
+@required("--vocabulary", type=FILE)
+@click.option("--by-word", is_flag=True, help="Send each distinct word to COMMAND once, not whole lines.")
+@click.option("--max-length", type=POSITIVE, help="Count the lines with more pieces than this.")
+@click.option("--report", type=FILE, help="Write the counts here, as JSON.")
+@click.argument("command", nargs=-1, required=True)
+def segment(
+    command: Sequence[str], vocabulary: Path, by_word: bool, max_length: int | None, report: Path | None
+) -> None:
+    """Cut tokens into subwords with COMMAND, stdin to stdout, and count what a model could not take."""
+    lines.refuse_overwriting([vocabulary], [report] if report else [])
+    known = frozenset(lines.read(vocabulary))
 
-    def apply(function: filters.Rewrite, stream: Iterable[filters.Block]) -> Tally:
+    def apply(function: streams.Rewrite, stream: Iterable[streams.Block]) -> Tally:
         total = Tally(lines=0, pieces=0, unknown=0, too_long=0)
-        for data, tally in filters.parallel(lambda b: _tally(function(b.lines()), known, max_length), stream):
+        for data, tally in streams.parallel(lambda b: _tally(function(b.lines()), known, max_length), stream):
             sys.stdout.buffer.write(data)
             total.update(tally)
         return total
@@ -68,17 +90,17 @@ def segment(command: Sequence[str], by_word: bool, known: frozenset[str], max_le
     if by_word:
         with tempfile.TemporaryFile() as spool:
             words: set[str] = set()
-            for block in filters.blocks(sys.stdin.buffer):
+            for block in streams.blocks(sys.stdin.buffer):
                 spool.write(block.data)
                 words.update(chain.from_iterable(map(str.split, block.lines())))
             pieces = dict(_segment_words(command, sorted(words))).__getitem__
             spool.seek(0)
             total = apply(
-                lambda text: [" ".join(map(pieces, s.split())) for s in text], filters.blocks(spool)
+                lambda text: [" ".join(map(pieces, s.split())) for s in text], streams.blocks(spool)
             )
     else:
-        stream = filters.blocks(sys.stdin.buffer, size=filters.COMMAND_BLOCK)
-        total = apply(lambda text: filters.through(command, text), stream)
+        stream = streams.blocks(sys.stdin.buffer, size=streams.COMMAND_BLOCK)
+        total = apply(lambda text: streams.through(command, text), stream)
 
     findings = []
     if total["unknown"]:
@@ -87,18 +109,19 @@ def segment(command: Sequence[str], by_word: bool, known: frozenset[str], max_le
         findings.append(f"{total['too_long']:,} of {total['lines']:,} lines have over {max_length} pieces")
     if findings:
         note("; ".join(findings))
-    return total
+    if report:
+        files.write_json(report, total)
 
 
 def _segment_words(command: Sequence[str], words: list[str]) -> Iterator[tuple[str, str]]:
     size = max(SMALLEST_SHARE, ceil(len(words) / machine.cores()))
     shares = (words[start : start + size] for start in range(0, len(words), size))
-    results = filters.parallel(lambda share: filters.through(command, share), shares)
+    results = streams.parallel(lambda share: streams.through(command, share), shares)
     return zip(words, chain.from_iterable(results), strict=True)
 
 
 def _tally(segmented: list[str], known: frozenset[str], max_length: int | None) -> tuple[bytes, Tally]:
-    """Segmented lines with single spaces, and their counts."""
+    """Join each line's pieces with single spaces, and count lines, pieces and faults."""
     output, lengths, unknown = [], [], 0
     for pieces in map(str.split, segmented):
         output.append(" ".join(pieces))
@@ -106,6 +129,6 @@ def _tally(segmented: list[str], known: frozenset[str], max_length: int | None) 
         if not known.issuperset(pieces):
             unknown += sum(piece not in known for piece in pieces)
     too_long = sum(length > max_length for length in lengths) if max_length else 0
-    return filters.encode(output), Tally(
+    return streams.encode(output), Tally(
         lines=len(output), pieces=sum(lengths), unknown=unknown, too_long=too_long
     )

@@ -12,7 +12,7 @@ class Tags:
 
     @classmethod
     def parse(cls, tags: str, position: str) -> "Tags":
-        """`tags` are separated by spaces, and `position` is `start` or `both`."""
+        """Put space-separated tags at the `start` of a sentence, or at `both` ends. There may be none."""
         after = tags.split() if position == "both" else []
         return cls("".join(f"{tag} " for tag in tags.split()), "".join(f" {tag}" for tag in after))
 

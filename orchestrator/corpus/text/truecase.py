@@ -8,10 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from orchestrator import files
-from orchestrator.corpus import filters
-from orchestrator.corpus.lines import BLOCK
+from orchestrator.corpus import options, streams
+from orchestrator.corpus.lines import BLOCK, refuse_overwriting
+from orchestrator.corpus.options import required
 from orchestrator.corpus.text.spacing import ENDING
 from orchestrator.messages import UserError
+from orchestrator.values import FILE
 
 # A sentence's first word follows the start of the line, an end, or an end and then a quote or bracket.
 LINE = "line"
@@ -26,7 +28,7 @@ HABIT = 0.75
 
 
 def starts(tokens: list[str]) -> Iterator[tuple[int, str]]:
-    """Where each sentence's first word is, and what it follows."""
+    """Find each sentence's first word, and the mark that it follows."""
     mark = LINE
     for position, token in enumerate(tokens):
         if token in ENDS:
@@ -44,9 +46,9 @@ def capitalise(word: str) -> str:
 
 @dataclass(frozen=True)
 class Truecaser:
+    capital_after: list[str]  # the kinds of start that the corpus capitalises
     usual: list[str]  # each word's most frequent form
     rare: list[str]  # its other known forms
-    capital_after: list[str]  # the kinds of start that the corpus capitalises
 
     @classmethod
     def load(cls, path: Path) -> "Truecaser":
@@ -55,18 +57,15 @@ class Truecaser:
         except (ValueError, TypeError):
             raise UserError(f"{path} is not a model from `orch corpus learn-truecaser`.") from None
 
-    def save(self, path: Path) -> None:
-        files.write_json(path, {"capital_after": self.capital_after, "usual": self.usual, "rare": self.rare})
-
     @cached_property
     def _usual(self) -> dict[str, str]:
         return {form.lower(): form for form in self.usual}
 
     @cached_property
-    def _inside(self) -> filters.Memo:
-        """In mid-sentence a known form stays as it is."""
+    def _inside(self) -> streams.Memo:
+        """The form that a word gets in mid-sentence. A known form stays as it is."""
         rare = frozenset(self.rare)
-        return filters.Memo(lambda word: word if word in rare else self._usual.get(word.lower(), word))
+        return streams.Memo(lambda word: word if word in rare else self._usual.get(word.lower(), word))
 
     def truecase(self, line: str) -> str:
         tokens = list(map(self._inside.__getitem__, line.split()))
@@ -86,11 +85,21 @@ class Truecaser:
         return " ".join(tokens)
 
 
-def learn(paths: Sequence[Path]) -> Truecaser:
-    """Count the forms of each word where the start of a sentence does not dictate them."""
+@required("--model", type=FILE)
+def truecase(model: Path) -> None:
+    """Give each sentence's first word its usual case, stdin to stdout."""
+    truecaser = Truecaser.load(model)
+    streams.rewrite(lambda lines: list(map(truecaser.truecase, lines)))
+
+
+@options.output_file
+@options.files
+def learn_truecaser(output: Path, paths: Sequence[Path]) -> None:
+    """Learn each word's usual case from tokenized files, where no sentence start dictates it."""
+    refuse_overwriting(paths, [output])
     inside: Counter[str] = Counter()
     initial: Counter[tuple[str, str]] = Counter()
-    for block_inside, block_initial in filters.parallel(_count, filters.file_blocks(paths, 4 * BLOCK)):
+    for block_inside, block_initial in streams.parallel(_count, streams.file_blocks(paths, 4 * BLOCK)):
         inside.update(block_inside)
         initial.update(block_initial)
 
@@ -99,10 +108,10 @@ def learn(paths: Sequence[Path]) -> Truecaser:
             if mark not in QUOTED.values():
                 inside[word] += count
     usual = set(_usual_forms(inside).values())
-    return Truecaser(sorted(usual), sorted(inside.keys() - usual), capital_after)
+    files.write_json(output, vars(Truecaser(capital_after, sorted(usual), sorted(inside.keys() - usual))))
 
 
-def _count(block: filters.Block) -> tuple[Counter[str], Counter[tuple[str, str]]]:
+def _count(block: streams.Block) -> tuple[Counter[str], Counter[tuple[str, str]]]:
     inside, initial = [], []
     for tokens in map(str.split, block.lines()):
         for position, mark in starts(tokens):
@@ -121,7 +130,7 @@ def _usual_forms(counts: Counter[str]) -> dict[str, str]:
 
 
 def _habits(initial: Counter[tuple[str, str]], usual: dict[str, str]) -> list[str]:
-    """What the corpus follows with a capital, judged by the words that have none of their own."""
+    """Find the marks after which the corpus writes a capital, judging by words that are usually lower."""
     seen: Counter[str] = Counter()
     capitalised: Counter[str] = Counter()
     for (mark, word), count in initial.items():

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from planning import orch, plan_of
+from text_tools import attempt
 
 from orchestrator import files
-from orchestrator.corpus.ops.clean import Filters, clean
 from orchestrator.corpus.ops.overlap import overlap
 from orchestrator.corpus.read import formats
 from orchestrator.corpus.read.reader import read
@@ -43,7 +43,9 @@ def test_a_held_out_set_is_also_kept_as_given(tmp_path):
 
 def kept(tmp_path, training, held_out, option="held_out"):
     train, test = write(tmp_path / "train", en=training), write(tmp_path / "test", en=held_out)
-    clean({"en": train / "en.txt"}, tmp_path / "out", Filters(**{option: [test]}), None, 1)
+    flag = "--" + option.replace("_", "-")
+    result = attempt("clean", "--side", "en", train / "en.txt", flag, test, "--output", tmp_path / "out")
+    assert result.exit_code == 0, result.stderr
     return lines(tmp_path / "out/en.txt")
 
 

@@ -15,7 +15,7 @@ from running import Lab
 from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 from test_read import PAIRS, TSV, file, in_scratch, pair, report, rows, stops, tmx  # noqa: F401
 
-from orchestrator.corpus.read.sources import tidy
+from orchestrator.corpus.lines import tidy
 from orchestrator.languages import Language
 from orchestrator.messages import UserError
 

@@ -16,8 +16,8 @@ from hypothesis import strategies as st
 
 from orchestrator.cli import main
 from orchestrator.corpus import lines
+from orchestrator.corpus.read.input_file import MAX_LINE
 from orchestrator.corpus.read.reader import read
-from orchestrator.corpus.read.sources import MAX_LINE
 from orchestrator.corpus.read.spec import Part
 from orchestrator.messages import UserError
 
@@ -152,7 +152,6 @@ def test_utf16_is_never_taken_for_utf8(encoding):
     "part, message",
     [
         (lambda: pair(DE, EN, encoding="klingon"), "encoding: klingon"),
-        (lambda: pair(DE, EN, sha256="0" * 64), "changed since the run was planned"),
         (lambda: pair("a\rb\rc\r", "x\ry\rz\r"), "CR alone"),
         (lambda: pair("", ""), "No sentences"),
         (lambda: pair(gzip.compress(DE.encode())[:-9], EN, ".gz"), "damaged"),

@@ -68,7 +68,7 @@ def test_size_and_languages(corpus, size, shared_data, tmp_path, monkeypatch):
     read([Part(**part)], tmp_path, sides)
     paths = {side: tmp_path / f"{side}.txt" for side in sides}
     assert {lines.count(path) for path in paths.values()} == {size}
-    identify.check("real", paths, sides)
+    identify.check_language("real", paths, sides)
 
 
 def test_odd_ids_misalign_nothing(shared_data, tmp_path):

@@ -1,7 +1,7 @@
 import pytest
 
 from orchestrator.corpus.read.phrases import generate
-from orchestrator.corpus.text.identify import check, off_target
+from orchestrator.corpus.text.identify import check_language, off_target
 from orchestrator.messages import UserError
 
 TEXT = {
@@ -21,7 +21,7 @@ def run(tmp_path):
             text = [TEXT[text].format(n) for n in range(20)] if isinstance(text, str) else text
             (tmp_path / code).write_text("".join(line + "\n" for line in text))
         try:
-            check("news", {code: tmp_path / code for code in sides}, ["de", "en"])
+            check_language("news", {code: tmp_path / code for code in sides}, ["de", "en"])
         except UserError as error:
             return str(error)
         return None
@@ -100,8 +100,9 @@ def test_one_text_on_both_sides_of_one_part(tmp_path):
     paths = {code: tmp_path / code for code in ("qqq", "qqr")}
     for code, path in paths.items():
         path.write_text("".join(f"{line}\n" for line in [*(code + line for line in LINES), *LINES[:10]]))
+    (tmp_path / "report.json").write_text('{"parts": [100, 10]}')
     with pytest.raises(UserError, match=r"Part 2 .* same text"):
-        check("news", paths, [], [100, 10])
+        check_language("news", paths, [], tmp_path / "report.json")
 
 
 def test_sides_may_share_much(run):

@@ -7,7 +7,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from text_tools import LINES, corpus, refusal, write
 
-from orchestrator.corpus.text.tokenizers import TOKENIZERS
+from orchestrator.corpus.text.tokenizers import TOKENIZERS, load
 from orchestrator.languages import Language
 
 FRAGMENTS = [*" " * 6, *"..,,''`-\"(&<\xa0", "a", "B", "s", "5", "No", "Mr", "U.S", "é", "DOTMULTI", "日"]
@@ -16,7 +16,7 @@ FUZZ = st.lists(st.sampled_from(FRAGMENTS), max_size=16).map("".join)
 
 @cache
 def tokenizer(name, code="en"):
-    return TOKENIZERS[name](Language.parse(code))
+    return load(name, Language.parse(code))
 
 
 @cache

@@ -1,8 +1,7 @@
-"""One input file as lines of text, and what all its readers share."""
+"""Opening and decoding one input file, for the readers of every format."""
 
 import codecs
 import io
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -22,7 +21,6 @@ Record = tuple[str | None, Row]  # a row with its id, in a format that aligns fi
 MAX_LINE = 1_000_000  # characters
 BLOCK = 1 << 16
 UNREADABLE = "\udfff"  # marks a row to drop; no text holds a lone surrogate
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 codecs.register_error("unreadable", lambda error: (UNREADABLE, error.end))
 
@@ -36,7 +34,7 @@ class MissingSide(UserError):
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     """A file, or a member of an archive, that can be read any number of times."""
 
     spec: File
@@ -114,9 +112,3 @@ class Source:
         return MissingSide(
             language, f"{self} has no text in '{language}'. The languages it names: {has}.{advice}"
         )
-
-
-def tidy(text: str) -> str:
-    """A sentence with nothing in it that any tool takes for the end of a line or a column."""
-    text = text.strip()
-    return text if text.isprintable() else CONTROL.sub(" ", text.replace("\ufeff", "")).strip()

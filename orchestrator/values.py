@@ -1,4 +1,4 @@
-"""Kinds of argument that several commands take."""
+"""Kinds of command-line argument that several commands take."""
 
 from pathlib import Path
 
@@ -11,3 +11,4 @@ EXISTING = click.Path(exists=True, path_type=Path)
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 POSITIVE = click.IntRange(min=1)
+FACTOR = click.FloatRange(min=0, min_open=True)

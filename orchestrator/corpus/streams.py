@@ -64,7 +64,7 @@ def encode(lines: Iterable[str]) -> bytes:
 
 
 class Memo(dict[str, str]):
-    """A function's results, at the speed of a dictionary. When full it starts again, which bounds memory."""
+    """Caches a function's results in a plain dictionary, for speed. It is emptied when full."""
 
     def __init__(self, function: Callable[[str], str]) -> None:
         self.function = function
@@ -90,7 +90,7 @@ def _call(item: object) -> Any:
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map` on every core. Workers are forked, so `function` may be a closure over a large model."""
+    """Map a function on every core. Workers are forked, so it may be a closure over a large model."""
     items = iter(items)
     head = deque(islice(items, machine.cores()))
     if (workers := len(head)) < 2:
@@ -111,13 +111,13 @@ def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Itera
 
 
 def rewrite(function: Rewrite, size: int = BLOCK) -> None:
-    """Standard input to standard output through `function`."""
+    """Copy standard input to standard output through `function`, a block at a time."""
     stream = blocks(sys.stdin.buffer, size=size)
     sys.stdout.buffer.writelines(parallel(lambda block: encode(function(block.lines())), stream))
 
 
 def through(command: str | Sequence[str], lines: list[str]) -> list[str]:
-    """What a shell command or a program makes of some lines. It must print one line for each."""
+    """Send lines through a shell command or a program, which must print one line for each."""
     return list(chain.from_iterable(piped(command, [lines])))
 
 
