@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from planning import plan_of, trainings
 
-from orchestrator.cli.corpus import corpus
+from orchestrator.cli.corpus import COMMANDS
 from orchestrator.export.folder import Exported
 from orchestrator.plan import plan
 from orchestrator.plan.toolkits import Toolkits
@@ -47,7 +47,7 @@ def test_a_changed_helper_needs_a_decision():
         for name in toolkits.names
         for file, part in toolkits[name].parts.items()
     }
-    assert all(key in parts or key in corpus.commands for key in revisions)
+    assert all(key in parts or key in COMMANDS for key in revisions)
     lines = [f"{file}: revision {revisions.get(file, 1)}, {part}\n" for file, part in sorted(parts.items())]
     assert_as_recorded("helpers.txt", lines)
 
