@@ -10,7 +10,7 @@ LOCK = "lock"  # in a step's directory
 
 
 def acquire(path: Path, wait: bool) -> TextIO | None:
-    """The file whose closing gives the lock back, or None if another has the lock and we are not to wait."""
+    """Take a lock, which lasts until the returned file is closed. Without `wait`, give None if it is held."""
     path.parent.mkdir(parents=True, exist_ok=True)
     file = path.open("a")
     try:

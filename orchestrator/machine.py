@@ -39,9 +39,8 @@ def gpus(option: str | None) -> list[str]:
     query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     found = subprocess.run(query, capture_output=True, text=True)
     if found.returncode:
-        note(
-            f"no GPU is used, since nvidia-smi fails: {' '.join((found.stdout + found.stderr).split()):.200}"
-        )
+        said = " ".join((found.stdout + found.stderr).split())
+        note(f"no GPU is used, since nvidia-smi fails: {said:.200}")
         return []
     return found.stdout.split()
 

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -37,17 +36,7 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--executor", type=click.Choice(["local", "slurm"]), default="local", help="Where steps run.")
 @click.option("--site", type=EXISTING_FILE, help="What steps ask of Slurm: partition, time and so on.")
 @click.option("--wait", is_flag=True, help="Follow the Slurm jobs until they end.")
-def recipe(
-    name: str | None,
-    dry_run: bool,
-    form: str | None,
-    jobs: int | None,
-    gpus: str | None,
-    executor: str,
-    site: Path | None,
-    wait: bool,
-    **choices: Any,
-) -> None:
+def recipe(name: str | None, dry_run: bool, form: str | None, **choices: Any) -> None:
     """Run a recipe or an experiment file. Without a name, list the recipes."""
     if name is None:
         from orchestrator.recipe.listing import listing
@@ -56,7 +45,8 @@ def recipe(
         return
     if form and not dry_run:
         raise click.UsageError("--format goes with --dry-run.")
-    if (site or wait) and executor != "slurm":
+    how = {key: choices.pop(key) for key in ("executor", "gpus", "jobs", "site", "wait")}
+    if (how["site"] or how["wait"]) and how["executor"] != "slurm":
         raise click.UsageError("--site and --wait go with --executor slurm.")
     from orchestrator.run.request import Request
 
@@ -66,15 +56,11 @@ def recipe(
         from orchestrator.run.executors.snakefile import snakefile
 
         request.announce()
-        click.echo((snakefile if form == "snakemake" else bash)(request, gpus), nl=False)
-    elif executor == "slurm":
-        from orchestrator.run.executors.cluster import run_on_slurm
-
-        sys.exit(run_on_slurm(request, site, wait, gpus))
+        click.echo((snakefile if form == "snakemake" else bash)(request, how["gpus"]), nl=False)
     else:
-        from orchestrator.run.executors.here import run_here
+        from orchestrator.run.executors.launch import launch
 
-        sys.exit(run_here(request, jobs, gpus))
+        sys.exit(launch(request, **how))
 
 
 @click.command("open", hidden=True)

@@ -11,6 +11,6 @@ import click
 @click.argument("directory", type=Path)
 def step(directory: Path) -> None:
     """Run a step, given on standard input as the shell function `commands`, unless it is done."""
-    from orchestrator.run.wrapper import Attempt, described
+    from orchestrator.run.wrapper import run_step
 
-    sys.exit(Attempt(described(directory), sys.stdin.buffer.read().decode(), directory / "log").run())
+    sys.exit(run_step(directory, sys.stdin.buffer.read().decode()))

@@ -20,9 +20,8 @@ def list_() -> None:
 
     toolkits = Toolkits([Path()])
     for name in toolkits.names:
-        click.echo(
-            f"{name:14}{toolkits[name].description.about}\n{'':14}{Environment.of(toolkits[name]).whereabouts()}"
-        )
+        click.echo(f"{name:14}{toolkits[name].description.about}")
+        click.echo(f"{'':14}{Environment.of(toolkits[name]).whereabouts()}")
 
 
 @toolkit.command()

@@ -8,13 +8,15 @@ from pathlib import Path
 
 from orchestrator import machine
 from orchestrator.messages import UserError, note
-from orchestrator.plan.plan import Plan, Step
+from orchestrator.plan.plan import Plan
 from orchestrator.plan.planner import Planned, make_plan
+from orchestrator.plan.step import Step
 from orchestrator.recipe.load import load
 from orchestrator.recipe.recipe import Recipe
 from orchestrator.run.environments.environment import Environment, copy_toolkit
+from orchestrator.run.store.differences import causes, first_few
 from orchestrator.run.store.marks import DONE, SPARE
-from orchestrator.run.store.status import Status, superseded, survey
+from orchestrator.run.store.status import Status, survey
 from orchestrator.run.store.workdir import Workdir
 
 
@@ -61,21 +63,11 @@ class Request:
 
     @cached_property
     def environments(self) -> list[Environment]:
-        """Those that the pending steps need."""
+        """The toolkit environments that the pending steps need."""
         used = {folder for step in self.pending for folder in step.toolkits}
         return [e for t in self.planned.toolkits if t.dir in used and (e := Environment.of(t)).needed]
 
-    @cached_property
-    def causes(self) -> dict[str, str]:
-        """Why each step that takes the place of a finished one does so."""
-        if self.workdir.index.get("variant") == self.plan.variant:
-            return self.workdir.causes()
-        causes: dict[str, str] = {}
-        for earlier in self.workdir.variants().values():  # the newest that finished a step has the last word
-            causes |= superseded(self.workdir, earlier, self.plan)
-        return causes
-
-    def words(self) -> str:
+    def arguments(self) -> str:
         """The arguments that lead to this same plan."""
         sets = [word for option in self.options for word in ("--set", option)]
         places = ["--workdir", str(self.workdir.root), "--data-dir", str(self.data)]
@@ -83,24 +75,26 @@ class Request:
         return shlex.join([self.name, *profile, *sets, *places])
 
     def announce(self) -> None:
+        """Print the plan's notes, and say which finished trainings this run supersedes, and why."""
         for message in self.plan.notes:
             note(message)
-        earlier = self.workdir.variants().values() if self.pending else []
-        trained = {step.form for plan in earlier for step in plan.steps.values() if self.workdir.has(step)}
-        retrained: dict[tuple[str, bool], list[str]] = {}
         # All of the plan, not only what is to run now: its links and results are replaced at once.
-        for step in (step for step in self.plan.steps.values() if not self.statuses[step.dir].mark):
-            if step.kind == "train" and (cause := self.causes.get(step.dir) or self.stale(step)):
-                retrained.setdefault((cause, step.form in trained), []).append(step.name)
+        trainings = [s for s in self.plan.steps.values() if s.traits.trains and not self.statuses[s.dir].mark]
+        if not trainings:
+            return
+        why = causes(self.workdir, self.plan)
+        earlier = (step for plan in self.workdir.variants().values() for step in plan.steps.values())
+        forms = {step.form for step in earlier if self.workdir.has_finished(step)}
+        retrained: dict[tuple[str, bool], list[str]] = {}
+        for step in trainings:
+            status = self.statuses[step.dir]
+            stale = status.why if status.state == "pending" and not status.may_stay_done else None
+            if cause := why.get(step.dir) or stale:
+                retrained.setdefault((cause, step.form in forms), []).append(step.name)
         for (cause, same_commands), names in retrained.items():
-            more = f" and {len(names) - 12} more" if len(names) > 12 else ""
-            listed = ", ".join(names[:12]) + more
+            listed = first_few(names, 12)
             unless = " Any whose input comes out the same is taken over, not trained." * same_commands
             note(f"this run supersedes the finished {listed}, because {cause}. The old stay on disk.{unless}")
-
-    def stale(self, step: Step) -> str | None:
-        status = self.statuses[step.dir]
-        return status.why if status.state == "pending" and status.sure else None
 
     def check_ready(self) -> None:
         """Report all that is missing at once, before anything is written."""
@@ -117,7 +111,8 @@ class Request:
             raise UserError("the run cannot start:\n" + "\n".join(f"  {problem}" for problem in problems))
 
     def record(self) -> None:
-        self.workdir.record(self.plan, self.causes)
+        """Make this plan the latest variant, and copy its toolkits into the work directory."""
+        self.workdir.record(self.plan)
         for toolkit in self.planned.toolkits:
             copy_toolkit(toolkit, self.workdir.root)
 
@@ -142,6 +137,7 @@ class Request:
                 mark.replace(mark.with_name(SPARE))  # Snakemake would trust it. For orch it counts as before.
 
     def prepare(self, gpu: bool) -> None:
+        """Do all that comes before the first step: check, record the plan and install the toolkits."""
         self.check_ready()
         self.announce()
         self.record()

@@ -19,7 +19,8 @@ from orchestrator.files import digest
 
 GERMAN = ["haus", "baum", "hund", "katze", "wasser", "brot", "milch", "stadt"]
 ENGLISH = ["house", "tree", "dog", "cat", "water", "bread", "milk", "town"]
-RECORDS = {"run.sh", "log", "lock", "done.json", "done.spare", "work"}  # these tell how a step was run
+# These tell how a step was run.
+RECORDS = {"run.sh", "step.json", "log", "lock", "done.json", "done.spare", "work"}
 # A failed step's log is quoted with an indent, and may hold a toolkit's traceback but none through our code.
 OUR_TRACEBACK = re.compile(r'^Traceback|File ".*/orchestrator/.*", line', re.MULTILINE)
 

@@ -39,7 +39,7 @@ def figures(bleu, **more):
 def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTENCES, steps=None, **changes):
     """Record a plan, and make its steps (all, unless some are given) look done."""
     plan, workdir, chance = replace(plan, **changes), Workdir(root), random.Random(1)
-    workdir.record(plan, {})
+    workdir.record(plan)
     rows, trips = list(dict.fromkeys(score.row for score in plan.scores)), plan.round_trips
     for score in plan.scores:
         own = bleu(score) if bleu else 10 + rows.index(score.row) + 4 * chance.random()

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import DEVNULL
 from typing import TYPE_CHECKING, Any
 
 from orchestrator import machine
@@ -54,10 +55,6 @@ class Environment:
         return Environment.of(Toolkits([Path()])[name])
 
     @property
-    def failures(self) -> list[dict[str, str]]:
-        return list(self.description["failures"])
-
-    @property
     def home(self) -> Path:
         return machine.cache() / "toolkits" / f"{self.name}.{self.pins}"
 
@@ -65,19 +62,15 @@ class Environment:
     def needed(self) -> bool:
         return bool(self.description["install"])
 
-    def builds(self, gpu: bool) -> list[bool]:
-        """The environments that a run needs, each by whether it is the GPU build, where there is one."""
-        return [False, True] if gpu and self.description["install_gpu"] else [False]
-
-    def ready(self, gpu: bool) -> Path:
+    def record_file(self, gpu: bool) -> Path:
         """The file that says where a build is. It is written last, so a half-made one has none."""
-        return self.home / (
-            f"ready-gpu.{short_hash(str(self.description['install_gpu']))}.json" if gpu else "ready.json"
-        )
+        build = f"-gpu.{short_hash(str(self.description['install_gpu']))}" if gpu else ""
+        return self.home / f"ready{build}.json"
 
     def build(self, gpu: bool) -> dict[str, Any] | None:
+        """Read the record of the CPU build or the GPU build, if that is installed."""
         try:
-            record: dict[str, Any] = read_json(self.ready(gpu))
+            record: dict[str, Any] = read_json(self.record_file(gpu))
         except FileNotFoundError:
             return None
         return record if record["launcher"] or Path(record["bin"], "python").exists() else None
@@ -93,9 +86,8 @@ class Environment:
         if record["launcher"]:
             return f"run through {shlex.join(record['launcher'])}"
         other = self.record(gpu=True)
-        return f"installed in {record['bin']}" + (
-            f", and for GPUs in {other['bin']}" if other and other != record else ""
-        )
+        for_gpus = f", and for GPUs in {other['bin']}" if other and other != record else ""
+        return f"installed in {record['bin']}{for_gpus}"
 
     def command(self, name: str, record: dict[str, Any] | None = None) -> list[str]:
         if not self.needed and not record and self.record() is None:
@@ -121,6 +113,7 @@ class Environment:
                 path.chmod(0o755)
 
     def require_gpu(self) -> None:
+        """Fail if the toolkit sees no GPU, since it would fall back on the CPU without a word."""
         if program := self.description["sees_gpu"]:
             command = [*self.command("python", self.record(gpu=True)), "-c", program]
             if (probe := subprocess.run(command, capture_output=True, text=True)).returncode:
@@ -130,19 +123,21 @@ class Environment:
                     + probe.stderr[-600:]
                 )
 
-    def lacks(self, gpu: bool) -> list[bool]:
+    def builds_to_make(self, gpu: bool, force: bool) -> list[bool]:
+        """The builds that a run needs and lacks, each by whether it is the one for GPUs."""
         named = (record := self.build(False)) and record.get("named")
-        return [] if named else [build for build in self.builds(gpu) if not self.build(build)]
+        needed = [False, True] if gpu and self.description["install_gpu"] else [False]
+        return [build for build in needed if force or not (named or self.build(build))]
 
     def install(self, python: str | None = None, gpu: bool = False, force: bool = False) -> bool:
-        """Make what is lacking, and say whether anything was. A step may be using the old, so that stays."""
-        if not force and not self.lacks(gpu):  # without the lock, since a shared cache may be read-only
+        """Install what is lacking, and say whether anything was. Old builds stay, as steps may use them."""
+        if not self.builds_to_make(gpu, force):  # without the lock, since a shared cache may be read-only
             return False
         with locked(self.home / "lock") as lock:
             for folder in self.home.glob("env-*"):
                 if not (folder / WHOLE).exists():
                     shutil.rmtree(folder)
-            builds = self.builds(gpu) if force else self.lacks(gpu)
+            builds = self.builds_to_make(gpu, force)
             for build in builds:
                 self.make(python, build, lock)
         return bool(builds)
@@ -155,28 +150,19 @@ class Environment:
         print(f"Installing {self.name}{' for GPUs' * gpu} into {folder}. This happens once.", file=sys.stderr)
         pip = [str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet"]
         lines = self.description["install_gpu" if gpu else "install"]
-        commands = [
-            pythons.creator(folder, self.description["python"], python),
-            *(pip + line for line in lines),
-        ]
+        create = pythons.creator(folder, self.description["python"], python)
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         with log.open("w") as file:
-            for command in commands:
+            for command in [create, *(pip + line for line in lines)]:
                 print(f"  {shlex.join(command)}", file=sys.stderr)
                 if subprocess.call(
-                    command,
-                    stdin=subprocess.DEVNULL,
-                    stdout=file,
-                    stderr=file,
-                    env=variables,
-                    pass_fds=[lock],
+                    command, stdin=DEVNULL, stdout=file, stderr=file, env=variables, pass_fds=[lock]
                 ):
-                    raise UserError(
-                        f"installing {self.name} failed:\n{log.read_text()[-1500:]}\nThe log is {log}"
-                    )
-        record = self.examined({"bin": str(folder / "bin"), "launcher": []})
+                    end = log.read_text()[-1500:]
+                    raise UserError(f"installing {self.name} failed:\n{end}\nThe log is {log}")
+        record = self.verified({"bin": str(folder / "bin"), "launcher": []})
         (folder / WHOLE).touch()
-        write_json(self.ready(gpu), record)
+        write_json(self.record_file(gpu), record)
 
     def use(self, folder: Path | None, launcher: str | None) -> None:
         """Take an existing environment, or a command that runs its arguments in a container."""
@@ -188,21 +174,22 @@ class Environment:
             raise UserError("give one of --env and --launcher.")
         with locked(self.home / "lock"):
             place = str(folder.absolute() / "bin") if folder else ""
-            write_json(self.ready(gpu=False), self.examined({"bin": place, "launcher": words, "named": True}))
+            write_json(
+                self.record_file(gpu=False), self.verified({"bin": place, "launcher": words, "named": True})
+            )
 
-    def examined(self, record: dict[str, Any]) -> dict[str, Any]:
-        """The record with its packages' versions, once it is sure to hold the toolkit."""
+    def verified(self, record: dict[str, Any]) -> dict[str, Any]:
+        """Check that an environment holds the toolkit, and add its packages' versions to its record."""
         command = [*self.command("python", record), "-c", LIST_VERSIONS]
         if not shutil.which(command[0]):
             raise UserError(f"there is no command {command[0]}.")
-        listing = subprocess.run(command, capture_output=True, text=True, stdin=subprocess.DEVNULL)
+        python = shlex.join(command[:-2])
+        listing = subprocess.run(command, capture_output=True, text=True, stdin=DEVNULL)
         if listing.returncode:
-            raise UserError(f"`{shlex.join(command[:-2])}` does not run:\n{listing.stderr[-600:]}")
+            raise UserError(f"`{python}` does not run:\n{listing.stderr[-600:]}")
         versions = listing.stdout.split()
         if absent := [pin for pin in self.description["requires"] if pin not in versions]:
-            raise UserError(
-                f"{self.name} needs {', '.join(absent)}, which `{shlex.join(command[:-2])}` lacks."
-            )
+            raise UserError(f"{self.name} needs {', '.join(absent)}, which `{python}` lacks.")
         commands = [Path(record["bin"], name) for name in self.description["commands"] if record["bin"]]
         if absent := [path.name for path in commands if not path.exists()]:
             raise UserError(f"{record['bin']} has no {', '.join(absent)}.")

@@ -17,8 +17,8 @@ PATIENCE = 120  # seconds for Slurm to end the jobs, which must be gone before t
 
 
 def cancel(workdir: Workdir) -> str:
-    """Returns what to tell the user."""
-    workdir.plan()
+    """Stop all that runs in a work directory, and return what to tell the user."""
+    workdir.plan()  # fails if this is no work directory
     jobs, steps = cancel_jobs(workdir), stop_steps(workdir)
     if not jobs and not steps:
         return "There was nothing to stop."
@@ -39,7 +39,7 @@ def cancel_jobs(workdir: Workdir) -> int:
 
 
 def stop_steps(workdir: Workdir) -> int:
-    """And the commands that would start more."""
+    """Stop the running steps, and any `orch` process that would start more."""
     executors = list(filter(is_locked, (workdir.root / EXECUTORS).glob(f"*@{socket.gethostname()}")))
     groups = {}
     for lock in filter(is_locked, workdir.root.glob(f"steps/*/{LOCK}")):

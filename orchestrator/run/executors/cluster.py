@@ -1,20 +1,16 @@
 """A run on Slurm: submits the pending steps with their dependencies, and can follow them."""
 
-import shlex
 import sys
 import time
-from pathlib import Path
 
 from orchestrator.locks import LOCK, locked
 from orchestrator.messages import UserError, note
 from orchestrator.plan import script
-from orchestrator.plan.plan import Step, waits
+from orchestrator.plan.plan import waits
+from orchestrator.plan.step import Step
 from orchestrator.run.executors import slurm
 from orchestrator.run.executors.display import Display
-from orchestrator.run.executors.ending import conclude, full_disk_explained, try_publishing
-from orchestrator.run.executors.here import check_cpu_will_do, run_steps
-from orchestrator.run.executors.jobs import Jobs
-from orchestrator.run.executors.site import Site
+from orchestrator.run.executors.jobs import Submitter
 from orchestrator.run.request import Request
 from orchestrator.run.store.failures import Failure
 from orchestrator.run.store.status import Status, survey
@@ -22,59 +18,27 @@ from orchestrator.run.store.status import Status, survey
 LONGEST_PAUSE = 30  # seconds between looks at a queue in which nothing has happened for a while
 
 
-@full_disk_explained()
-def run_on_slurm(request: Request, site: Path | None, wait: bool, gpus: str | None) -> int:
-    """Returns the exit status."""
-    if gpus not in (None, "none"):
-        raise UserError(f"Slurm hands out the GPUs, so --gpus can only be none, not '{gpus}'.")
-    jobs = Jobs(request.workdir, Site.load(site, request.plan), cpu_only=gpus == "none")
-    slurm.call("sbatch", "--version")
-    gpu = any(jobs.gpus(step) for step in request.pending)
-    if not gpu and gpus != "none" and jobs.site["train"].gpus != "none":
-        check_cpu_will_do(request)
-    request.prepare(gpu=gpu)
-    # Compute nodes are often offline.
-    downloads = [step for step in request.pending if step.kind == "download"]
-    failed = run_steps(request, downloads, None, []) if downloads else {}
-    if failed or not request.pending:
-        return conclude(request, lambda: failed)
-    run = ClusterRun(request, jobs)
-    if wait:
-        return conclude(request, run.follow)
-    try_publishing(request, request.statuses)
-    if refusal := run.submit():
-        raise UserError(
-            f"{refusal}\nThe same command submits the rest. With --wait it does so as the queue makes room."
-        )
-    place = shlex.quote(str(request.workdir.root))
-    print(
-        f"See `orch status {place}`. The last job writes the tables to slurm/report.log there.",
-        file=sys.stderr,
-    )
-    return 0
-
-
 class ClusterRun:
-    def __init__(self, request: Request, jobs: Jobs) -> None:
+    def __init__(self, request: Request, submitter: Submitter) -> None:
         self.workdir = request.workdir
         self.plan = request.plan
-        self.steps = [step for step in request.pending if step.kind != "download"]
+        self.steps = [step for step in request.pending if not step.traits.online]
         self.waiting = waits(self.steps)
-        self.jobs = jobs
-        self.tried: set[str] = set()  # one command gives a step one job
+        self.submitter = submitter
+        self.tried: set[str] = set()  # the steps that have had a job, and get no second from this command
         self.queue: dict[str, slurm.Job] = {}
         self.statuses: dict[str, Status] = {}
 
-    def look(self) -> None:
-        """The queue comes first, so that a job which ends meanwhile is not taken for a lost one."""
+    def refresh(self) -> None:
+        """Read the queue and then the statuses, so a job that ends between them is not taken for lost."""
         self.queue = slurm.queue(self.workdir.root)
         self.statuses = survey(self.workdir, self.plan, self.queue)
 
     def submit(self) -> str | None:
         """Give a job to each step that lacks one, and to the report. If Slurm refuses one, say why."""
         with locked(self.workdir.root / slurm.FOLDER / LOCK):
-            self.look()
-            if self.dropped():  # then more jobs are unwanted, or of no use
+            self.refresh()
+            if self.has_lost_job():  # it was cancelled, or cannot write here
                 return None
             steps = self.unqueued()
             report = [slurm.REPORT] if self.needs_report_job(steps) else []
@@ -86,25 +50,22 @@ class ClusterRun:
                     name = step.name
                     Failure.forget(self.workdir.root / step.dir)
                     after = [self.queue[need] for need in self.waiting[step.dir] if need in self.queue]
-                    self.queue[step.dir] = self.jobs.submit_step(step, after)
+                    self.queue[step.dir] = self.submitter.submit_step(step, after)
                     self.tried.add(step.dir)
                 if report:
                     name = "the report"
-                    self.queue[slurm.REPORT] = self.jobs.submit_report(
-                        self.plan.variant, list(self.queue.values())
-                    )
+                    after = list(self.queue.values())
+                    self.queue[slurm.REPORT] = self.submitter.submit_report(self.plan.variant, after)
             except slurm.SlurmError as error:
                 left = sum(step.dir not in self.queue for step in steps) + 1
                 return f"Slurm refused {name}, which leaves {left} jobs to submit. {error}"
             finally:
-                if len(self.queue) > had or not report:
-                    print(
-                        f"Submitted {len(self.queue) - had} jobs, beside {had} in the queue.", file=sys.stderr
-                    )
+                if (count := len(self.queue) - had) or not report:
+                    print(f"Submitted {count} jobs, beside {had} in the queue.", file=sys.stderr)
         return None
 
     def needs_report_job(self, steps: list[Step]) -> bool:
-        """Whether to submit the last job along with these steps. The latest variant has first claim to it."""
+        """Whether to submit the last job along with these steps. The latest variant's job replaces others."""
         if slurm.REPORT not in self.queue:
             return True
         queued = (self.workdir.root / slurm.FOLDER / f"{slurm.REPORT}.sh").read_text("utf-8")
@@ -112,7 +73,7 @@ class ClusterRun:
             return bool(steps)
         return self.workdir.index.get("variant") == self.plan.variant
 
-    def dropped(self) -> bool:
+    def has_lost_job(self) -> bool:
         """Whether a job has left the queue with no trace of success or failure."""
         return any(self.statuses[directory].state == "pending" for directory in self.tried)
 
@@ -141,7 +102,7 @@ class ClusterRun:
                 time.sleep(pause)
                 before = set(self.queue)
                 try:
-                    self.look()
+                    self.refresh()
                     unseen = [step for step in unseen if not self.show(step, display, failed)]
                     if refusal and before - set(self.queue):
                         refusal = self.submit()
@@ -151,7 +112,7 @@ class ClusterRun:
                 display.refresh()
         if refusal:
             raise UserError(refusal)
-        if self.dropped():
+        if self.has_lost_job():
             note(f"some jobs were cancelled, or else the nodes cannot write to {self.workdir.root}.")
         return failed
 
@@ -161,7 +122,7 @@ class ClusterRun:
         if status.state == "running" and step.dir not in display.running:
             display.started(step)
         elif status.state == "queued":
-            display.put_back(step)
+            display.not_running(step)
         elif status.state == "done":
             display.done(step, status)
         elif status.state == "failed" and step.dir in self.tried:

@@ -14,14 +14,13 @@ from rich.text import Text
 
 from orchestrator.files import tail
 from orchestrator.messages import PROGRESS, duration
-from orchestrator.plan.plan import Step
+from orchestrator.plan.step import Step
 from orchestrator.run.environments.environment import Environment
 from orchestrator.run.store.failures import Failure
 from orchestrator.run.store.status import Status
 from orchestrator.run.store.workdir import Workdir
 
 PLAIN_INTERVAL = 30  # seconds between lines of progress when there is no terminal
-SLOW = ("train", "translate", "download")
 
 
 class Display:
@@ -33,7 +32,7 @@ class Display:
         self.live = Live(console=self.console, auto_refresh=False, transient=True)
         self.running: dict[str, tuple[Step, float]] = {}
         self.reported = time.monotonic()
-        self.counted: dict[Path, tuple[int, int]] = {}  # how far each growing file was read, and its lines
+        self.lines_read: dict[Path, tuple[int, int]] = {}  # of each growing file: bytes and lines
         self.waiting = False
 
     def __enter__(self) -> Self:
@@ -44,9 +43,6 @@ class Display:
     def __exit__(self, *_: object) -> None:
         self.live.stop()
 
-    def skipped(self) -> None:
-        self.count += 1
-
     def event(self, word: str, text: str) -> None:
         self.console.print(f"{'':{2 * len(str(self.total)) + 4}}{word:7}{text}")
 
@@ -54,14 +50,14 @@ class Display:
         self.running[step.dir], self.waiting = (step, time.monotonic()), False
         if elsewhere:
             self.event("wait", f"{step.name}, which another process runs")
-        elif not self.console.is_terminal and step.kind in SLOW:
+        elif not self.console.is_terminal and step.traits.slow:
             self.event("start", step.name)
         self.refresh()
 
-    def put_back(self, step: Step) -> None:
+    def not_running(self, step: Step) -> None:
         self.running.pop(step.dir, None)
 
-    def held_up(self) -> None:
+    def waiting_for_gpus(self) -> None:
         if not self.waiting:
             self.event("wait", "for GPUs, which other steps in this work directory have")
         self.waiting = True
@@ -69,12 +65,12 @@ class Display:
     def ended(self, step: Step, word: str, style: str, detail: str) -> None:
         self.count += 1
         counter = f"[{self.count:{len(str(self.total))}}/{self.total}] "
-        self.put_back(step)
+        self.not_running(step)
         self.console.print(Text.assemble((counter, "dim"), (f"{word:7}", style), step.name, (detail, "dim")))
 
     def done(self, step: Step, status: Status) -> None:
         assert status.mark
-        detail = f"  {trained(self.root / step.dir)}" if step.kind == "train" else ""
+        detail = f"  {training_progress(self.root / step.dir)}" if step.traits.trains else ""
         if status.mark.taken_from:
             self.ended(step, "reused", "green", detail)
         else:
@@ -104,13 +100,14 @@ class Display:
                     self.event("...", f"{step.name}  {text}")
 
     def progress(self, step: Step) -> str:
+        """Say how far a running step is."""
         directory = self.root / step.dir
-        if step.kind == "train":
+        if step.traits.trains:
             pattern = Environment.copied_to(self.root / step.toolkits[0]).description["progress"]
             updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
-            return trained(directory, int(updates[-1]) if updates else 0)
-        if step.kind == "translate":
-            source, target = re.findall(r"same-lines (\S+) (\S+)", step.body)[-1]
+            return training_progress(directory, int(updates[-1]) if updates else 0)
+        if step.counted:
+            source, target = step.counted
             try:
                 return f"{self.lines(self.root / target):,} of {self.lines(self.root / source):,} lines"
             except FileNotFoundError:
@@ -119,18 +116,19 @@ class Display:
         return last.removeprefix(PROGRESS) if last.startswith(PROGRESS) else ""
 
     def lines(self, path: Path) -> int:
-        """Only what is new is read, since this is asked twice a second."""
-        position, count = self.counted.get(path, (0, 0))
+        """Count the lines of a growing file. Only what is new is read, since this runs twice a second."""
+        position, count = self.lines_read.get(path, (0, 0))
         if path.stat().st_size < position:  # another attempt has begun
             position, count = 0, 0
         with path.open("rb") as file:
             file.seek(position)
             count += sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
-            self.counted[path] = file.tell(), count
+            self.lines_read[path] = file.tell(), count
         return count
 
 
-def trained(directory: Path, updates: int = 0) -> str:
+def training_progress(directory: Path, updates: int = 0) -> str:
+    """Describe a training's last checkpoint. Its log may know of more `updates`."""
     try:
         row = json.loads(tail(directory / "metrics.jsonl", 1))
     except ValueError:  # there is no checkpoint yet, or its line is being written

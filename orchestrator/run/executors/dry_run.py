@@ -12,19 +12,15 @@ from orchestrator.run.request import Request
 def bash(request: Request, gpus: str | None) -> str:
     head = script.SHEBANG + heading(request) + "set -euo pipefail\n"
     start = [*exports(request, gpus), *opening(request), *installing(request, gpus)]
-    blocks = [head, "\n".join(start) + "\n", script.WRAPPER]
-    for step in request.pending:
-        about = script.comment(f"[{step.stage}] {step.about}")
-        blocks.append(about + script.call(step))
-    if not request.pending:
-        blocks.pop()
+    blocks = [head, "\n".join(start) + "\n", *([script.WRAPPER] if request.pending else [])]
+    blocks += [script.comment(f"[{s.stage}] {s.about}") + script.call(s) for s in request.pending]
     report = script.report(request.plan.variant)
     return "\n".join([*blocks, f"# Write the results and the report, and print the tables.\n{report}\n"])
 
 
 def heading(request: Request) -> str:
     plan, pending = request.plan, request.pending
-    trainings = sum(step.kind == "train" for step in pending)
+    trainings = sum(step.traits.trains for step in pending)
     about = f"Profile {plan.profile}. {plan.about}" if plan.profile else plan.about
     head = script.comment(plan.title) + script.comment(about)
     head += script.comment(f"To do: {len(pending)} steps, of which {trainings} are trainings.")
@@ -40,7 +36,7 @@ def wants_gpu(request: Request, gpus: str | None) -> bool:
 
 
 def exports(request: Request, gpus: str | None, scheduled: bool = False) -> list[str]:
-    """A scheduler names each job's GPUs itself."""
+    """The lines that set a script's variables. If it is `scheduled`, the scheduler names the GPUs."""
     lines = [f'export PATH={shlex.quote(machine.scripts())}:"$PATH"']
     if gpus == "none" or (gpus is not None and not scheduled):
         pool = machine.gpus(gpus)
@@ -52,15 +48,17 @@ def exports(request: Request, gpus: str | None, scheduled: bool = False) -> list
 
 
 def opening(request: Request, *flags: str) -> list[str]:
+    """The lines that record the plan and enter the work directory."""
     return [
         "\n# Record this plan in the work directory. This fails if the recipe or the data has changed since.",
         f"cd {shlex.quote(str(Path.cwd()))}",
-        " ".join(["orch open", *flags, "--variant", request.plan.variant, request.words()]),
+        " ".join(["orch open", *flags, "--variant", request.plan.variant, request.arguments()]),
         f"cd {shlex.quote(str(request.workdir.root))}",
     ]
 
 
 def installing(request: Request, gpus: str | None) -> list[str]:
+    """The lines that install the toolkits."""
     build = " --gpu" if wants_gpu(request, gpus) else " --cpu" if gpus else ""
     folders, lines = {toolkit.name: toolkit.dir for toolkit in request.planned.toolkits}, []
     for environment in request.environments:

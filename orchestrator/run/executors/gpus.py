@@ -8,26 +8,24 @@ from typing import TextIO
 from orchestrator.files import short_hash
 from orchestrator.locks import acquire
 from orchestrator.messages import UserError
-from orchestrator.plan.plan import Step
+from orchestrator.plan.step import Step
 
 Lease = dict[str, TextIO]  # devices, each with the open file that locks it
 
 
 class Pool:
-    """A step inherits a lock for each of its GPUs, so they stay its own even if it outlives `orch`."""
+    """Hands out GPUs. A step inherits a lock for each, so they stay its own even if it outlives `orch`."""
 
     def __init__(self, root: Path, devices: list[str]) -> None:
         """A device that is named twice takes two steps, once every other has one."""
-        places = sorted(
-            ((devices[:n].count(device), device) for n, device in enumerate(devices)), key=lambda p: p[0]
-        )
+        turns = [(devices[:n].count(device), device) for n, device in enumerate(devices)]
         self.places = [
             (device, root / "locks" / f"gpu.{short_hash(socket.gethostname(), device)}.{turn}")
-            for turn, device in places
+            for turn, device in sorted(turns, key=lambda pair: pair[0])
         ]
 
     def lease(self, count: int) -> Lease | None:
-        """This many different devices, if they are free."""
+        """Lock this many different devices, or none if too few are free."""
         lease: Lease = {}
         for device, path in self.places:
             if len(lease) < count and device not in lease and (file := acquire(path, wait=False)):

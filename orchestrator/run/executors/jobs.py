@@ -6,10 +6,10 @@ from functools import cached_property
 
 from orchestrator import machine
 from orchestrator.files import write_text
-from orchestrator.plan.plan import Step
 from orchestrator.plan.script import report
+from orchestrator.plan.step import Step
 from orchestrator.run.executors import slurm
-from orchestrator.run.executors.site import Site
+from orchestrator.run.executors.site import Resources
 from orchestrator.run.store.failures import JOB
 from orchestrator.run.store.workdir import Workdir
 
@@ -31,16 +31,19 @@ wait $!"""
 
 
 @dataclass(frozen=True)
-class Jobs:
+class Submitter:
+    """Writes job scripts into a work directory, and submits them."""
+
     workdir: Workdir
-    site: Site
+    site: dict[str, Resources]
     cpu_only: bool
 
     @cached_property
     def cluster_has_gpus(self) -> bool:
-        return slurm.has_gpus()
+        return "gpu:" in slurm.call("sinfo", "--noheader", "--format=%G")
 
     def gpus(self, step: Step) -> int:
+        """How many GPUs a step's job asks for."""
         wish = self.site[step.kind].gpus
         if not step.gpus or self.cpu_only or wish == "none":
             return 0
@@ -48,7 +51,7 @@ class Jobs:
 
     def submit_step(self, step: Step, after: list[slurm.Job]) -> slurm.Job:
         resources, gpus, directory = self.site[step.kind], self.gpus(step), shlex.quote(step.dir)
-        cores, trains = resources.cores(step, gpus), step.kind == "train"
+        cores, trains = resources.cores(step, gpus), step.traits.trains
         self.workdir.write_script(step)
         lines = [
             *(["late=", "trap late=yes USR1"] if trains else []),
@@ -58,14 +61,8 @@ class Jobs:
             *([] if gpus else ["export CUDA_VISIBLE_DEVICES="]),
             REQUEUE.format(directory=directory) if trains else f"exec bash {directory}/run.sh",
         ]
-        options = [
-            *resources.flags(cores, gpus),
-            self.output(step.dir, "log"),
-            "--open-mode=append",
-            "--requeue",
-        ]
-        if trains:
-            options.append(WARNING)
+        options = [*resources.flags(cores, gpus), self.output(step.dir, "log"), "--open-mode=append"]
+        options += ["--requeue", WARNING] if trains else ["--requeue"]
         if after:
             options += [dependency("afterok", after), "--kill-on-invalid-dep=yes"]
         return self.submit(step.dir.removeprefix("steps/"), lines, options)
@@ -78,7 +75,7 @@ class Jobs:
         return self.submit(slurm.REPORT, [*resources.setup, report(variant)], options)
 
     def output(self, *names: str) -> str:
-        """Slurm takes the whole path for a pattern, in which % is special."""
+        """The option that sends a job's output to a file. Slurm would expand any % in its path."""
         return "--output=" + str(self.workdir.root.joinpath(*names)).replace("%", "%%")
 
     def submit(self, name: str, lines: list[str], options: list[str]) -> slurm.Job:

@@ -16,12 +16,13 @@ from pathlib import Path
 from orchestrator import machine
 from orchestrator.files import tail
 from orchestrator.locks import LOCK, is_locked, locked
-from orchestrator.plan.plan import Plan, Step, waits
+from orchestrator.plan.plan import waits
+from orchestrator.plan.step import Step
 from orchestrator.run.executors.display import Display
 from orchestrator.run.executors.gpus import Lease, Pool, release
+from orchestrator.run.request import Request
 from orchestrator.run.store.failures import Failure
-from orchestrator.run.store.status import Status, status_of
-from orchestrator.run.store.workdir import Workdir
+from orchestrator.run.store.status import status_of
 from orchestrator.run.wrapper import BUSY
 
 EXECUTORS = "locks/executors"  # each that is at work holds a lock here, by which `orch cancel` finds it
@@ -30,7 +31,7 @@ TICK = 0.5  # seconds between looks at progress, and at what other processes hol
 
 
 @dataclass(frozen=True)
-class Job:
+class RunningStep:
     step: Step
     process: subprocess.Popen[bytes]
     cores: int
@@ -38,20 +39,18 @@ class Job:
 
 
 class LocalExecutor:
-    def __init__(
-        self, workdir: Workdir, plan: Plan, statuses: dict[str, Status], jobs: int | None, gpus: list[str]
-    ) -> None:
-        self.workdir = workdir
-        self.plan = plan
-        self.statuses = statuses
+    def __init__(self, request: Request, jobs: int | None, gpus: list[str]) -> None:
+        self.workdir = request.workdir
+        self.plan = request.plan
+        self.statuses = dict(request.statuses)
         self.slots = jobs or machine.cores() + len(gpus)
         self.free_cores = max(machine.cores(), jobs or 0)
-        self.pool = Pool(workdir.root, gpus) if gpus else None
+        self.pool = Pool(self.workdir.root, gpus) if gpus else None
         self.ready: list[Step] = []
-        self.running: dict[str, Job] = {}
+        self.running: dict[str, RunningStep] = {}
         self.elsewhere: list[Step] = []  # run by another orch, or left running by a killed one
         self.failed: dict[str, Failure] = {}
-        self.events: queue.SimpleQueue[Job | None] = queue.SimpleQueue()  # a job's end, or None for Ctrl-C
+        self.events = queue.SimpleQueue[RunningStep | None]()  # a step that has ended, or None for Ctrl-C
 
     def run(self, steps: list[Step]) -> dict[str, Failure]:
         """Run all that can be run, and return the failures by step directory."""
@@ -59,12 +58,12 @@ class LocalExecutor:
         urgency = chain_lengths(steps, waiting)
         order = TopologicalSorter(waiting)
         order.prepare()
-        with Display(self.workdir, len(steps)) as display, self.in_charge():
+        with Display(self.workdir, len(steps)) as display, self.defer_interrupts():
             while True:
                 while fresh := order.get_ready():
                     for step in (self.plan.steps[directory] for directory in fresh):
                         if self.is_done(step):  # what it needs came out as before, or another orch ran it
-                            display.skipped()
+                            display.count += 1
                             order.done(step.dir)
                         else:
                             self.ready.append(step)
@@ -72,12 +71,12 @@ class LocalExecutor:
                 self.start_some(display)
                 if not (self.running or self.elsewhere or self.ready):
                     return self.failed
-                for step, status in self.ended():
+                for step, status in self.wait_for_ends():
                     if self.is_done(step):
                         display.done(step, self.statuses[step.dir])
                         order.done(step.dir)
                     elif status == BUSY:
-                        display.put_back(step)
+                        display.not_running(step)
                         self.ready.append(step)
                     else:
                         self.failed[step.dir] = self.failure(step, status)
@@ -85,8 +84,8 @@ class LocalExecutor:
                 display.refresh()
 
     @contextlib.contextmanager
-    def in_charge(self) -> Iterator[None]:
-        """Take Ctrl-C only between two moves, so that no child goes unrecorded, and leave none running."""
+    def defer_interrupts(self) -> Iterator[None]:
+        """Queue Ctrl-C as an event, so that no child goes unrecorded, and stop all children on leaving."""
         numbers = (signal.SIGINT, signal.SIGTERM)
         handlers = {number: signal.signal(number, lambda *_: self.events.put(None)) for number in numbers}
         presence = self.workdir.root / EXECUTORS / f"{os.getpid()}@{socket.gethostname()}"
@@ -95,7 +94,7 @@ class LocalExecutor:
                 yield
         finally:
             presence.unlink(missing_ok=True)
-            stop({job.process.pid: self.workdir.root / d for d, job in self.running.items()})
+            stop({child.process.pid: self.workdir.root / d for d, child in self.running.items()})
             for number, handler in handlers.items():
                 signal.signal(number, handler)
 
@@ -103,10 +102,11 @@ class LocalExecutor:
         self.statuses[step.dir] = status_of(self.workdir, self.plan, step, self.statuses)
         return self.statuses[step.dir].state == "done"
 
-    def is_taken(self, step: Step) -> bool:
+    def runs_elsewhere(self, step: Step) -> bool:
         return is_locked(self.workdir.root / step.dir / LOCK)
 
     def failure(self, step: Step, status: int) -> Failure:
+        """Say why a step is not done, though its process has ended."""
         directory = self.workdir.root / step.dir
         if status == 0:
             return Failure(status, f"It ended well, but {self.statuses[step.dir].why}.")
@@ -120,7 +120,7 @@ class LocalExecutor:
                 return
             if gpus_wanted if self.pool and step.gpus else cores_wanted:
                 continue
-            if self.is_taken(step) or self.is_done(step):
+            if self.runs_elsewhere(step) or self.is_done(step):
                 self.elsewhere.append(step)
             elif self.pool and step.gpus:  # it hardly uses its cores, so its GPUs need not wait for them
                 if (lease := self.pool.lease(step.gpus)) is None:
@@ -136,7 +136,7 @@ class LocalExecutor:
             self.ready.remove(step)
             display.started(step, elsewhere=step.dir not in self.running)
         if gpus_wanted and not self.running and not self.elsewhere:
-            display.held_up()
+            display.waiting_for_gpus()
 
     def start(self, step: Step, cores: int, gpus: Lease) -> None:
         variables = os.environ | {
@@ -158,34 +158,34 @@ class LocalExecutor:
                 start_new_session=True,
                 pass_fds=[file.fileno() for file in gpus.values()],
             )
-        job = self.running[step.dir] = Job(step, process, cores, gpus)
+        child = self.running[step.dir] = RunningStep(step, process, cores, gpus)
         self.free_cores -= cores
 
         def wait() -> None:
             process.wait()
-            self.events.put(job)
+            self.events.put(child)
 
         threading.Thread(target=wait, daemon=True).start()
 
-    def ended(self) -> Iterator[tuple[Step, int]]:
+    def wait_for_ends(self) -> Iterator[tuple[Step, int]]:
         """Wait a moment for steps to end, and give each with its exit status."""
-        for step in [step for step in self.elsewhere if not self.is_taken(step)]:
+        for step in [step for step in self.elsewhere if not self.runs_elsewhere(step)]:
             self.elsewhere.remove(step)
             yield step, BUSY
         try:
-            job = self.events.get(timeout=TICK)
+            child = self.events.get(timeout=TICK)
         except queue.Empty:
             return
-        if job is None:
+        if child is None:
             raise KeyboardInterrupt
-        send(job.process.pid, signal.SIGKILL)  # whatever it left behind
-        del self.running[job.step.dir]
-        self.free_cores += job.cores
-        release(job.gpus)
-        yield job.step, job.process.returncode
+        signal_group(child.process.pid, signal.SIGKILL)  # whatever it left behind
+        del self.running[child.step.dir]
+        self.free_cores += child.cores
+        release(child.gpus)
+        yield child.step, child.process.returncode
 
 
-def send(group: int, number: int) -> None:
+def signal_group(group: int, number: int) -> None:
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, number)
 
@@ -194,7 +194,7 @@ def stop(groups: dict[int, Path]) -> None:
     """End these process groups, each of which runs the step in a directory."""
     for number in (signal.SIGTERM, signal.SIGKILL):
         for group in groups:
-            send(group, number)
+            signal_group(group, number)
         deadline = time.monotonic() + GRACE
         while time.monotonic() < deadline and any(is_locked(path / LOCK) for path in groups.values()):
             time.sleep(0.02)

@@ -1,35 +1,19 @@
 """A site file: what each kind of step asks of a cluster. None of it is part of a step's identity."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import PositiveInt, field_validator
 
 from orchestrator.messages import suggest
-from orchestrator.plan.plan import Plan, Step
+from orchestrator.plan.kinds import KINDS
+from orchestrator.plan.step import Step
 from orchestrator.recipe import document as documents
 from orchestrator.recipe.checked import Checked, validate
 from orchestrator.recipe.settings import overlay
 
-# One site file serves all recipes, so it may name kinds that this plan has no step of.
-KINDS = (
-    *("default", "read", "split", "clean", "check", "sample", "tokenize", "truecaser", "truecase"),
-    *(
-        "spacing",
-        "vocabulary",
-        "segment",
-        "mix",
-        "binarize",
-        "train",
-        "convert",
-        "feed",
-        "translate",
-        "collect",
-    ),
-    *("score", "compare", "report"),
-)
+SECTIONS = ["default", *KINDS, "report"]
 FORMS = {
     "time": (r"(\d+-)?\d+(:\d+){0,2}", "minutes, hours:minutes:seconds or days-hours, such as 2-12"),
     "memory": (r"\d+[KMGT]B?", "a whole number with a unit, such as 32G"),
@@ -62,7 +46,7 @@ class Resources(Checked):
         return None if value is None else str(value)
 
     def cores(self, step: Step, gpus: int) -> int:
-        """A step whose threads are fixed gets no more than it can use."""
+        """How many cores to ask for. A step whose threads are fixed gets no more than it can use."""
         if step.threads and not gpus:
             return min(step.threads, self.cpus or step.threads)
         return self.cpus or max(step.threads, gpus, 1)
@@ -70,37 +54,25 @@ class Resources(Checked):
     def flags(self, cores: int, gpus: int) -> list[str]:
         kind = "" if self.gpus in (None, "any") else f"{self.gpus}:"
         given = {"partition": self.partition, "account": self.account, "time": self.time, "mem": self.memory}
-        given |= {
-            "nodes": 1,
-            "ntasks": 1,
-            "cpus-per-task": cores,
-            "gres": f"gpu:{kind}{gpus}" if gpus else None,
-        }
+        gres = f"gpu:{kind}{gpus}" if gpus else None
+        given |= {"nodes": 1, "ntasks": 1, "cpus-per-task": cores, "gres": gres}
         return [*(f"--{flag}={value}" for flag, value in given.items() if value is not None), *self.options]
 
 
-@dataclass(frozen=True)
-class Site:
-    sections: dict[str, Resources]
-
-    @staticmethod
-    def load(path: Path | None, plan: Plan) -> "Site":
-        if path is None:
-            return Site({})
-        document = documents.read(path, None)
-        kinds = sorted({*KINDS, *(step.kind for step in plan.steps.values())})
-        for key in document.values:
-            if key in Resources.model_fields:
-                raise document.error((key,), "this belongs under `default:`, or under a kind of step.")
-            if key not in kinds:
-                raise document.error((key,), f"there is no such kind of step. {suggest(key, kinds)}")
-        return Site(
-            {k: validate(Resources, value or {}, document, (k,)) for k, value in document.values.items()}
-        )
-
-    def __getitem__(self, kind: str) -> Resources:
-        """A kind's own values take the place of the defaults, and its lists are added to theirs."""
-        default, own = (self.sections.get(name, Resources()) for name in ("default", kind))
-        return overlay(
-            default, own, Resources(setup=default.setup + own.setup, options=default.options + own.options)
-        )
+def read_site(path: Path | None) -> dict[str, Resources]:
+    """Read the resources of every kind. Its own values replace the defaults, and its lists add to theirs."""
+    sections = dict.fromkeys(SECTIONS, Resources())
+    if path is None:
+        return sections
+    document = documents.read(path, None)
+    for key, value in document.values.items():
+        if key in Resources.model_fields:
+            raise document.error((key,), "this belongs under `default:`, or under a kind of step.")
+        if key not in SECTIONS:
+            raise document.error((key,), f"there is no such kind of step. {suggest(key, SECTIONS)}")
+        sections[key] = validate(Resources, value or {}, document, (key,))
+    base = sections.pop("default")
+    return {
+        kind: overlay(base, own, Resources(setup=base.setup + own.setup, options=base.options + own.options))
+        for kind, own in sections.items()
+    }

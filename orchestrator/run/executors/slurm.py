@@ -38,10 +38,12 @@ class Job:
 
     @property
     def doomed(self) -> bool:
+        """Whether it waits for a job that has failed."""
         return self.reason == "DependencyNeverSatisfied"
 
 
 def call(*command: str) -> str:
+    """Run one of Slurm's commands, and return what it prints."""
     if not shutil.which(command[0]):
         raise UserError(f"there is no `{command[0]}` on PATH. Run this on a Slurm cluster's login node.")
     variables = {name: value for name, value in os.environ.items() if not name.startswith(FILTERS)}
@@ -74,7 +76,3 @@ def submit(root: Path, script: Path, options: Iterable[str]) -> Job:
 def cancel(jobs: Iterable[Job]) -> None:
     if ids := sorted((job.id for job in jobs), key=int, reverse=True):  # dependants first
         call("scancel", "--quiet", *ids)
-
-
-def has_gpus() -> bool:
-    return "gpu:" in call("sinfo", "--noheader", "--format=%G")

@@ -4,7 +4,8 @@ import re
 import shlex
 
 from orchestrator.plan import script
-from orchestrator.plan.plan import Step, waits
+from orchestrator.plan.plan import waits
+from orchestrator.plan.step import Step
 from orchestrator.run.executors import dry_run
 from orchestrator.run.request import Request
 from orchestrator.run.store.marks import DONE
@@ -48,9 +49,8 @@ def snakefile(request: Request, gpus: str | None) -> str:
     )
     waiting = waits(request.pending)
     gpu = dry_run.wants_gpu(request, gpus)
-    return "\n".join(
-        [dry_run.heading(request), head, *(rule(s, waiting[s.dir], gpu) for s in request.pending)]
-    )
+    rules = [rule(step, waiting[step.dir], gpu) for step in request.pending]
+    return "\n".join([dry_run.heading(request), head, *rules])
 
 
 def rule(step: Step, after: list[str], gpu: bool) -> str:
@@ -62,16 +62,15 @@ def rule(step: Step, after: list[str], gpu: bool) -> str:
         f"    output: {f'{step.dir}/{DONE}'!r}",
         f"    threads: {step.threads or FREE_THREADS}",
         *([f"    resources: gpu={step.gpus}"] if gpu and step.gpus else []),
-        *(["    localrule: True"] if step.kind == "download" else []),  # compute nodes are often offline
+        *(["    localrule: True"] if step.traits.online else []),
         f"    shell: {command!r}",
     ]
     return script.comment(f"[{step.stage}] {step.about}") + "\n".join(parts) + "\n"
 
 
 def marks(directories: list[str]) -> str:
-    return "".join(
-        f"\n        ancient({f'{directory}/{DONE}'!r})," for directory in dict.fromkeys(directories)
-    )
+    """The marks of these steps, as the inputs of a rule."""
+    return "".join(f"\n        ancient({f'{step}/{DONE}'!r})," for step in dict.fromkeys(directories))
 
 
 def lines(commands: list[str]) -> str:
@@ -81,5 +80,5 @@ def lines(commands: list[str]) -> str:
 
 
 def literal(text: str) -> str:
-    """Snakemake would take what stands in braces for a field."""
+    """Escape braces, which Snakemake would take for a field."""
     return text.replace("{", "{{").replace("}", "}}")

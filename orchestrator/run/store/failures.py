@@ -13,21 +13,16 @@ FAILED = "failed.json"
 JOB = "job"  # holds the id of the Slurm job that last began on the step
 FULL_DISK = "The disk is full, or its quota is used up. Make room, for instance with `orch gc`."
 KILLED = "It was killed. If memory ran out, lower --jobs or training.batch_words."
-ANY_TOOLKIT = [
-    {"pattern": "No space left on device|Disk quota exceeded", "advice": FULL_DISK},
-    {"pattern": "File too large|File size limit", "advice": "A file reached the size limit (`ulimit -f`)."},
-]
-SLURM = [
-    {
-        "pattern": "(?i)oom.kill|exceeded job memory",
-        "advice": "Out of memory. Raise `memory` in the site file.",
-    },
-    {
-        "pattern": "DUE TO TIME LIMIT",
-        "advice": "It reached its time limit. Raise `time` in the site file, or else lower "
-        "training.checkpoint_every for a training, or raise shards for a translation.",
-    },
-]
+# Patterns to look for in a log, each with its advice.
+ANY_TOOLKIT = {
+    "No space left on device|Disk quota exceeded": FULL_DISK,
+    "File too large|File size limit": "A file reached the size limit (`ulimit -f`).",
+}
+SLURM = {
+    "(?i)oom.kill|exceeded job memory": "Out of memory. Raise `memory` in the site file.",
+    "DUE TO TIME LIMIT": "It reached its time limit. Raise `time` in the site file, or else lower "
+    "training.checkpoint_every for a training, or raise shards for a translation.",
+}
 NO_ROOM = 1 << 16  # free bytes below which a write has surely failed
 
 
@@ -38,7 +33,7 @@ class Failure:
 
     @staticmethod
     def read(directory: Path) -> "Failure | None":
-        """For a step that is neither running nor queued."""
+        """Read why a step failed, if it did. It must be neither running nor queued."""
         try:
             recorded = Failure(**read_json(directory / FAILED))
         except (FileNotFoundError, ValueError):
@@ -52,11 +47,13 @@ class Failure:
 
     @staticmethod
     def diagnose(directory: Path, status: int, text: str, known: Iterable[dict[str, str]] = ()) -> "Failure":
-        """From an exit status, the end of the log, and the failures that the step's toolkits know of."""
+        """Find advice from an exit status, the end of the log, and the failures that the toolkits know."""
         if shutil.disk_usage(directory).free < NO_ROOM:  # then the log may have had no room to say so
             return Failure(status, FULL_DISK)
         killed = KILLED if status in (-signal.SIGKILL, 128 + signal.SIGKILL) else None
-        return Failure(status, matching([*ANY_TOOLKIT, *known], text) or killed)
+        return Failure(
+            status, matching(ANY_TOOLKIT | {f["pattern"]: f["advice"] for f in known}, text) or killed
+        )
 
     @staticmethod
     def forget(directory: Path) -> None:
@@ -70,5 +67,5 @@ class Failure:
         return self.advice or f"Its commands exited with {self.status}."
 
 
-def matching(known: Iterable[dict[str, str]], text: str) -> str | None:
-    return next((failure["advice"] for failure in known if re.search(failure["pattern"], text)), None)
+def matching(known: dict[str, str], text: str) -> str | None:
+    return next((advice for pattern, advice in known.items() if re.search(pattern, text)), None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.files import digest, read_json, short_hash, write_json
 from orchestrator.messages import UserError
+from orchestrator.plan.step import Step
 
 STEP_FILE = "step.json"  # the step as it was planned
 BEGAN_WITH = "work/inputs"  # what the checkpoints in a step's scratch folder were made from
@@ -43,12 +44,13 @@ class Mark:
         flush(path)
 
     def content(self, name: str = "") -> str:
-        """Hash one of the step's files, or those in one of its folders but for its reports on them."""
+        """Hash the content of one of the step's files or folders. Reports inside a folder do not count."""
         inside = (n for n in self.digests if n.startswith(f"{name}/".lstrip("/")) and Path(n).name != REPORT)
         found = [self.digests[name]] if name in self.digests else [f"{n} {self.digests[n]}" for n in inside]
         return short_hash(*found or [self.result])
 
     def damage(self, directory: Path, digest: Callable[[Path], str] = digest) -> str | None:
+        """Say why the step's files are no longer as this mark records them, if they are not."""
         return self.lost_output(directory) or self.changed_link(directory, digest)
 
     def lost_output(self, directory: Path) -> str | None:
@@ -68,12 +70,34 @@ class Mark:
         return None
 
 
+def read_step(directory: Path) -> Step:
+    return Step(**read_json(directory / STEP_FILE))
+
+
+def marks_of_needs(step: Step) -> dict[str, Mark]:
+    """Read the mark of each step that this one needs. All must be done and intact."""
+    marks = {}
+    for need in step.needs:
+        mark = Mark.read(Path(need))
+        if problem := "it is not done" if mark is None else mark.damage(Path(need)):
+            raise UserError(f"{step.dir} needs {need}, but {problem}.")
+        assert mark
+        marks[need] = mark
+    return marks
+
+
+def can_resume(directory: Path, inputs: dict[str, str]) -> bool:
+    """Whether a step has begun on these inputs, and not ended."""
+    began = directory / BEGAN_WITH
+    return began.exists() and began.read_text() == repr(inputs) and not Mark.read(directory)
+
+
 def result_of(digests: dict[str, str]) -> str:
     return short_hash(*digests, *digests.values())
 
 
 def stamp(path: Path) -> str:
-    """Changes whenever a file is written to, and sometimes when it is not."""
+    """A file's inode, size and times, which show cheaply that it has not been written to."""
     stat = path.stat()
     return f"{stat.st_ino} {stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
 

@@ -13,7 +13,8 @@ from orchestrator import files
 from orchestrator.files import read_json, write_json, write_text
 from orchestrator.messages import UserError, suggest
 from orchestrator.plan import script
-from orchestrator.plan.plan import Plan, Step
+from orchestrator.plan.plan import Plan
+from orchestrator.plan.step import Step
 from orchestrator.run.store.marks import DONE, SPARE, STEP_FILE, stamp
 
 FORMAT = 2
@@ -26,9 +27,8 @@ LARGE = 1 << 20  # smaller inputs are hashed every time, which no trick of times
 class Workdir:
     def __init__(self, root: Path) -> None:
         self.root = root.absolute()
-        taken = [
-            name for name in OURS if os.path.lexists(self.root / name)
-        ]  # another orch writes the index first
+        # These are looked for before the index, which another orch would write first.
+        taken = [name for name in OURS if os.path.lexists(self.root / name)]
         if (found := self.index.get("format", FORMAT)) > FORMAT:
             raise UserError(f"{root} has format {found}, which needs a newer orch than this one.")
         if taken and not self.index:
@@ -44,33 +44,24 @@ class Workdir:
             mend = json.dumps({"format": 1})  # any later format is migrated again, which does no harm
             raise UserError(f"{self.root / INDEX} is damaged. Write {mend} into it, and run again.") from None
 
-    def latest(self) -> Plan | None:
-        variant = self.index.get("variant")
-        return read_manifest(path) if variant and (path := self.manifest(variant)).exists() else None
-
-    def causes(self) -> dict[str, str]:
-        return dict(self.index.get("causes", {}))
-
     def plan(self, variant: str | None = None) -> Plan:
-        """The plan of a recorded variant, or else of the latest."""
-        if (plan := self.latest()) is None:
+        """Read the plan of a recorded variant, or else of the latest."""
+        if not (latest := self.index.get("variant")) or not self.manifest(latest).exists():
             raise UserError(f"{self.root} is no work directory: nothing has been run in it.")
-        if variant in (None, plan.variant):
-            return plan
-        if variant not in (known := [path.stem for path in self.root.glob("variants/*.json")]):
+        if variant not in (None, *(known := [path.stem for path in self.root.glob("variants/*.json")])):
             raise UserError(f"there is no variant '{variant}'. {suggest(str(variant), known)}")
-        return read_manifest(self.manifest(variant))
+        return read_manifest(self.manifest(variant or latest))
 
     def manifest(self, variant: str) -> Path:
         return self.root / "variants" / f"{variant}.json"
 
     def variants(self) -> dict[Path, Plan]:
-        """Oldest first."""
+        """Read the plan of every variant, by its manifest, oldest first."""
         manifests = sorted(self.root.glob("variants/*.json"), key=lambda path: path.stat().st_mtime)
         return {path: read_manifest(path) for path in manifests}
 
-    def has(self, step: Step) -> bool:
-        """Whether a step has been finished here, be its mark good or not."""
+    def has_finished(self, step: Step) -> bool:
+        """Whether a step has been finished here, even if its mark no longer holds."""
         return any((self.root / step.dir / name).exists() for name in (DONE, SPARE))
 
     def existing(self) -> list[str]:
@@ -90,14 +81,14 @@ class Workdir:
             self.digests[str(path)] = [now, files.digest(path)]
         return self.digests[str(path)][1]
 
-    def record(self, plan: Plan, causes: dict[str, str]) -> None:
-        """Make this plan the latest variant, with the cause of each step that supersedes another."""
+    def record(self, plan: Plan) -> None:
+        """Make this plan the latest variant."""
         if not self.index:
             write_json(self.root / INDEX, {"format": FORMAT})
         self.migrate()
         manifest = {"format": FORMAT} | plan.to_json()
         write_text(self.manifest(plan.variant), json.dumps(manifest, ensure_ascii=False))
-        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant, "causes": causes})
+        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant})
         write_json(self.root / "digests.json", self.digests)
 
     def migrate(self) -> None:
