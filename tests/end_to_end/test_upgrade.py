@@ -47,7 +47,7 @@ def test_a_finished_directory_opens_whole_and_trains_nothing(release, empty):
     with using(release, empty):
         empty.run()
     assert json.loads((empty.root / "orch.json").read_text())["format"] == 1
-    trained, before, base = empty.started(), files(empty.root), empty.step("base")
+    before, base = files(empty.root), empty.step("base")
     (score,) = json.loads((empty.root / "results.json").read_text())["scores"]
 
     assert {row["state"] for row in empty.status().values()} == {"done"}
@@ -57,6 +57,7 @@ def test_a_finished_directory_opens_whole_and_trains_nothing(release, empty):
     empty.run("--dry-run")
     assert files(empty.root) == before
 
+    trained = empty.started()
     empty.orch("report")
     empty.call("bash", base / "run.sh")
     empty.run()

@@ -47,13 +47,13 @@ def exports(request: Request, gpus: str | None, scheduled: bool = False) -> list
     return lines
 
 
-def opening(request: Request, *flags: str) -> list[str]:
-    """The lines that record the plan and enter the work directory."""
+def opening(request: Request, snakemake: bool = False) -> list[str]:
+    """The lines that record the plan and enter the work directory. While Snakemake reads, they only check."""
     return [
         "\n# Record this plan in the work directory. This fails if the recipe or the data has changed since.",
         f"cd {shlex.quote(str(Path.cwd()))}",
-        " ".join(["orch open", *flags, "--variant", request.plan.variant, request.arguments()]),
-        f"cd {shlex.quote(str(request.workdir.root))}",
+        f"orch open{' --snakemake' * snakemake} --variant {request.plan.variant} {request.arguments()}",
+        *([] if snakemake else [f"cd {shlex.quote(str(request.workdir.root))}"]),
     ]
 
 

@@ -41,7 +41,7 @@ def snakefile(request: Request, gpus: str | None) -> str:
     exports = [*dry_run.exports(request, gpus, scheduled=True), "export ORCH_EXECUTOR=snakemake"]
     head = HEAD.format(
         report=script.report(request.plan.variant),
-        opening=lines([*exports[:1], *dry_run.opening(request, "--snakemake")]),
+        opening=lines([*exports[:1], *dry_run.opening(request, snakemake=True)]),
         root=str(request.workdir.root),
         prefix=literal("; ".join(["set -euo pipefail", *exports, ""])),
         installing=lines([*exports, *dry_run.opening(request), *dry_run.installing(request, gpus)]),

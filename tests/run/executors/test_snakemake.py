@@ -23,6 +23,8 @@ def snakemake(lab, *options, status=0):
 def test_it_gives_the_same_results_and_keeps_checkpoints(empty, undisturbed):
     text = write_snakefile(empty)
     assert not empty.root.exists()
+    snakemake(empty, "-n")
+    assert not (empty.root / "orch.json").exists()
     outputs = re.findall(r"output: '(.*)'", text)
     assert sorted(outputs) == sorted(f"{row['dir']}/done.json" for row in undisturbed.status().values())
     (empty.faults / "fail.child").write_text("the node caught fire")
