@@ -15,7 +15,7 @@ LAYER_NORM_EPSILON = 1e-6
 
 
 class Weights:
-    """Each method fills in a part of CTranslate2's specification from the Sockeye module of a given name."""
+    """Fills in each part of CTranslate2's specification from the Sockeye module of a given name."""
 
     def __init__(self, path: Path) -> None:
         self.arrays = np.load(path)
@@ -35,7 +35,7 @@ class Weights:
             self.linear(linear, f"{layer}.{name}.{projection}")
 
     def stack(self, spec: Any, name: str, self_attention: str) -> None:
-        """What an encoder and a decoder have in common."""
+        """Fill in what an encoder and a decoder have in common."""
         spec.position_encodings.encodings = self.arrays[f"{name}.pos_embedding.weight"]
         self.norm(spec.layer_norm, f"{name}.final_process")
         for number, block in enumerate(spec.layer):

@@ -20,7 +20,7 @@ def sentences(path: Path, count: int, max_length: int) -> "list[list[str]]":
 
 
 def log_probabilities(model: SockeyeModel, source: "list[int]", target: "list[int]") -> "list[float]":
-    """Those of each target subword and then of the sentence's end."""
+    """Return the log-probability of each target subword, and then of the sentence's end."""
     read = torch.tensor([*source, constants.EOS_ID]).view(1, -1, 1)
     written = torch.tensor([constants.BOS_ID, *target]).view(1, -1, 1)
     # A source's length comes with the number of its prepended tokens.
@@ -47,7 +47,8 @@ def main() -> None:
         pairs.append({"source": source, "target": target, "scores": log_probabilities(model, *ids)})
     options.scores.write_text(json.dumps(pairs))
 
-    # For decoding, Sockeye interleaves the rows of keys and values head by head. CTranslate2 does not.
+    # Patch: for decoding, Sockeye interleaves the rows of keys and values head by head. CTranslate2 does not.
+    # Test: test_a_barely_trained_model_passes_the_check_by_far
     model.apply(layers.separate_kv)
     np.savez(options.weights, **{name: tensor.numpy() for name, tensor in model.state_dict().items()})
 

@@ -26,3 +26,5 @@ failures:
     advice: Out of memory. Lower decoding.batch_sentences.
   - pattern: The converted model disagrees
     advice: CTranslate2 cannot stand in for this model. Set bulk_decoder and test_decoder to `toolkit`.
+  - pattern: sampling_topk option .* is greater
+    advice: decoding.top_k is larger than the vocabulary. Lower it, or set decoding.sampling instead.

@@ -22,3 +22,5 @@ failures:
     advice: Out of memory. Lower training.batch_words, or decoding.batch_sentences for a translation.
   - pattern: Model optimization diverged
     advice: The training diverged. Lower training.learning_rate or raise training.warmup (or those of finetuning).
+  - pattern: selected index k out of range
+    advice: decoding.top_k is larger than the vocabulary. Lower it, or set decoding.sampling instead.

@@ -6,6 +6,7 @@ import random
 import re
 import subprocess
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,8 +34,8 @@ def text(lines):
     return "".join(f"{line}\n" for line in lines)
 
 
-def advice(output):
-    failures = TOOLKITS["ctranslate2"].description.failures
+def advice(output, toolkit="ctranslate2"):
+    failures = TOOLKITS[toolkit].description.failures
     return next(failure.advice for failure in failures if re.search(failure.pattern, output))
 
 
@@ -94,10 +95,10 @@ class Model:
         dev = {"dev_source": "dev/source.txt", "dev_target": "dev/target.txt"}
         return self.render("ctranslate2", "convert", model="model", lines=100, out=out, **dev)
 
-    def translation(self, toolkit, source, out="converted", **decoding):
+    def translation(self, toolkit, source, out="converted", seed=1, **decoding):
         model = "model" if toolkit == "sockeye" else f"{out}/model"
         values = {"model": model, "decoding": Decoding(**decoding), "source": source, "target": "output.txt"}
-        return self.render(toolkit, "translate", **values)
+        return self.render(toolkit, "translate", seed=seed, **values)
 
     def translate(self, lines, toolkit="ctranslate2", threads=1, **options):
         (self.folder / "input.txt").write_text(text(lines), "utf-8")
@@ -153,9 +154,65 @@ def test_threads_do_not_change_the_output(trained, precision):
     assert len(one) == len(lines)
 
 
+samplers = pytest.mark.parametrize("toolkit", ["sockeye", "ctranslate2"])
+
+
+@pytest.mark.slow
+@samplers
+def test_the_seed_alone_decides_a_sample(trained, toolkit):
+    lines = [*sentences(3200 if toolkit == "ctranslate2" else 200, 7), "", "a ? b"]
+    sample = trained.translate(lines, toolkit, sampling=True)
+    assert len(sample) == len(lines) and sample[-2] == ""
+    assert trained.translate(lines, toolkit, sampling=True, threads=3, beam=2) == sample
+    assert 0.1 < share_equal(trained.translate(lines, toolkit, sampling=True, seed=2), sample) < 0.7
+
+
+@pytest.mark.slow
+@samplers
+def test_top_1_is_greedy(trained, toolkit):
+    lines = sentences(100, 3)
+    assert trained.translate(lines, toolkit, top_k=1) == trained.translate(lines, toolkit, beam=1)
+
+
+def first_subwords(model, line):
+    """The probability that the model gives each subword at the start of a translation."""
+    program = (
+        "import ctranslate2, json, sys; line, *words = sys.argv[1:]; "
+        "scores = ctranslate2.Translator('converted/model')"
+        ".score_batch([line.split()] * len(words), [[word] for word in words]); "
+        "print(json.dumps([score.log_probs[0] for score in scores]))"
+    )
+    scores = json.loads(model.run(f'ctranslate2-python -c "{program}" "{line}" {" ".join(WORDS["target"])}'))
+    return Counter(dict(zip(WORDS["target"], np.exp(scores), strict=True)))
+
+
+@pytest.mark.slow
+@samplers
+@pytest.mark.parametrize("top_k", [None, 3])
+def test_samples_follow_the_models_distribution(trained, toolkit, top_k):
+    count, threads = 6000, 2 if toolkit == "ctranslate2" else 1
+    samples = trained.translate(["a b"] * count, toolkit, sampling=True, top_k=top_k, threads=threads)
+    expected = dict(first_subwords(trained, "a b").most_common(top_k))
+    drawn = Counter(word for line in samples for word in line.split()[:1] if word in WORDS["target"])
+    assert drawn.keys() == expected.keys()
+    for word, probability in expected.items():
+        mean = drawn.total() * probability / sum(expected.values())
+        assert abs(drawn[word] - mean) < 4 * (mean * (1 - mean / drawn.total())) ** 0.5
+    # Generators with one seed would repeat each other, batch by batch.
+    runs = [tuple(samples[start : start + 200]) for start in range(count - 200)]
+    assert len(set(runs)) == len(runs)
+
+
+@pytest.mark.slow
+@samplers
+def test_a_top_k_beyond_the_vocabulary_names_the_setting(trained, toolkit):
+    output = trained.run(trained.translation(toolkit, "train/source.txt", top_k=1000), fails=True)
+    assert "decoding.top_k" in advice(output, toolkit)
+
+
 @pytest.mark.slow
 def test_empty_input_and_empty_lines(trained):
-    assert trained.translate([]) == []
+    assert trained.translate([]) == trained.translate([], sampling=True) == []
     assert trained.translate(["", ""]) == ["", ""]
 
 
