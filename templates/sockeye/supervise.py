@@ -6,23 +6,23 @@ after diverging. So each finished checkpoint is copied aside, and every start be
 
 import argparse
 import contextlib
-import json
 import os
 import shutil
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 LAUNCHER = os.getppid()  # before the slow imports, during which it may die
 PRIMARY = os.environ.get("RANK", "0") == "0"
-DIVERGED = "Model optimization diverged."
 
+import history  # noqa: E402
 import torch  # noqa: E402
 from sockeye import arguments, constants, data_io, lr_scheduler, train, training, utils  # noqa: E402
 
 
-def share(source: str, target: str) -> None:
+def link_or_copy(source: str, target: str) -> None:
     """Link the large files that Sockeye never writes twice, and copy the others."""
     path = Path(source)
     if path.name.startswith("params.") or path.parent.name == constants.TRAINING_STATE_DIRNAME:
@@ -30,29 +30,14 @@ def share(source: str, target: str) -> None:
             os.link(source, target)
     if not Path(target).exists():
         shutil.copy(source, target)
-    with Path(target).open("rb") as file:
-        os.fsync(file.fileno())
 
 
-def copies(run: Path) -> "list[Path]":
-    return sorted(run.parent.glob("checkpoint.[0-9]*"))
-
-
-def keep(run: Path, checkpoint: int) -> None:
-    draft, older = run.with_name("checkpoint.draft"), copies(run)
-    shutil.rmtree(draft, ignore_errors=True)
+def copy_run(source: Path, target: Path) -> None:
+    """Copy all of Sockeye's output folder that it needs for resuming."""
+    unneeded = shutil.ignore_patterns("log", "decode.*")
     shutil.copytree(
-        run, draft, symlinks=True, copy_function=share, ignore=shutil.ignore_patterns("log", "decode.*")
+        source, target, symlinks=True, ignore=unneeded, copy_function=link_or_copy, dirs_exist_ok=True
     )
-    draft.rename(run.with_name(f"checkpoint.{checkpoint:09d}"))
-    for copy in older:
-        shutil.rmtree(copy)
-
-
-def restore(run: Path) -> None:
-    shutil.rmtree(run, ignore_errors=True)
-    for copy in copies(run)[-1:]:
-        shutil.copytree(copy, run, symlinks=True, copy_function=share)
 
 
 def state_of(run: Path) -> training.TrainState:
@@ -61,22 +46,10 @@ def state_of(run: Path) -> training.TrainState:
     )
 
 
-def write_metrics(state: training.TrainState, interval: int, path: Path) -> None:
-    rows = [
-        {
-            "updates": min(number * interval, state.updates),
-            "learning_rate": row["learning-rate"],
-            "train_perplexity": row["perplexity-train"],
-            "dev_perplexity": row["perplexity-val"],
-            **({"dev_bleu": 100 * row["bleu-val"]} if "bleu-val" in row else {}),
-        }
-        for number, row in enumerate(state.metrics, 1)
-    ]
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-
-
 def start_schedule_at(updates: int) -> None:
-    """Sockeye has no flag for this. Its saved state holds the position, so resuming keeps it."""
+    """Start the learning-rate schedule after this many updates. Resuming keeps its position."""
+    # Patch: Sockeye always starts its schedule at 0.
+    # Test: test_a_child_continues_the_schedule_or_starts_its_own
     initialize = lr_scheduler.LearningRateScheduler.__init__
 
     def initialize_later(scheduler, *args, **kwargs):  # type: ignore[no-untyped-def]
@@ -87,7 +60,9 @@ def start_schedule_at(updates: int) -> None:
 
 
 def resume_with_next_batch() -> None:
-    """Sockeye repeats the last batch on resuming, so that a kill would change the model."""
+    """Make a resumed training see the same batches as an unbroken one."""
+    # Patch: Sockeye repeats the last batch on resuming, so that a kill would change the model.
+    # Test: test_kills_in_training_in_a_checkpoint_and_after_convergence
     load = data_io.ParallelSampleIter.load_state
 
     def load_and_advance(batches, path):  # type: ignore[no-untyped-def]
@@ -98,10 +73,12 @@ def resume_with_next_batch() -> None:
 
 
 def multiply_with_onednn() -> None:
-    """On AMD processors oneDNN is twice as fast as MKL, and torch calls it only when allowed to round.
+    """Multiply matrices with oneDNN, which on AMD processors is twice as fast as MKL.
 
-    Processors that would really round keep MKL. The fused attention kernel is slow with oneDNN.
+    Processors that would really round to bfloat16 keep MKL. The fused attention kernel is slow with oneDNN.
     """
+    # Patch: torch calls oneDNN only when it is allowed to round.
+    # Test: test_onednn_is_used_only_where_it_does_not_round
     matmul, probe = getattr(torch.backends.mkldnn, "matmul", None), torch.rand(256, 256)
     if matmul is not None:
         before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
@@ -112,7 +89,7 @@ def multiply_with_onednn() -> None:
 
 
 def end_with_launcher() -> None:
-    """torchrun's workers leave the step's process group and lock behind, so nothing else would stop them."""
+    """Exit when torchrun does. Its workers leave the step's process group, so nothing else stops them."""
     while os.getppid() == LAUNCHER:
         time.sleep(0.05)
     os._exit(1)
@@ -130,43 +107,43 @@ def main() -> None:
     args = parser.parse_args(options.arguments)
     run = Path(args.output)
 
-    # A training may move between CPU and GPU, and between one place for the environment and another.
     args.use_cpu = not torch.cuda.is_available()
+    # Patch: Sockeye refuses to resume a training that has moved between CPU and GPU.
+    # Test: test_kills_in_training_in_a_checkpoint_and_after_convergence
     constants.ARGS_MAY_DIFFER.append("use_cpu")
     if args.use_cpu:
         multiply_with_onednn()
     before = int((options.continue_from / "updates").read_text()) if options.continue_from else 0
     start_schedule_at(before)
     resume_with_next_batch()
+    past = history.Checkpoints(run.parent, options.metrics)
 
     def after_checkpoint(checkpoint: int) -> None:
         if utils.is_primary_worker():
-            keep(run, checkpoint)
-            write_metrics(state_of(run), args.checkpoint_interval, options.metrics)
+            saved = state_of(run)
+            past.keep(history.sockeye_row(saved.updates, saved.metrics[-1]), partial(copy_run, run))
 
-    state = state_of(copies(run)[-1]) if copies(run) else None
+    state = state_of(past.last) if past.rows else None
     if args.dist:
         threading.Thread(target=end_with_launcher, daemon=True).start()
-        # All workers must see the restored folder, so they meet here and Sockeye finds the group made.
         torch.distributed.init_process_group("gloo" if args.use_cpu else "nccl")
+        # Patch: Sockeye would make the group again. The workers need it earlier, to wait for the restoring.
+        # Test: test_two_workers_share_the_batch_and_end_with_their_step
         torch.distributed.init_process_group = lambda *_: None
     if PRIMARY:
-        restore(run)
-        if state:
-            write_metrics(state, args.checkpoint_interval, options.metrics)
+        past.restore(run, copy_run)
     if args.dist:
         torch.distributed.barrier()
     if state is None or not (state.converged or state.diverged):
         try:
             state = train.train(args, checkpoint_callback=after_checkpoint)
         except OverflowError as error:  # in taking the perplexity of a huge loss
-            sys.exit(f"{DIVERGED} ({error})")
+            sys.exit(f"{history.DIVERGED} ({error})")
     if args.dist:
         torch.distributed.destroy_process_group()
     if state.diverged:
-        sys.exit(DIVERGED)
+        sys.exit(history.DIVERGED)
     if PRIMARY:
-        write_metrics(state, args.checkpoint_interval, options.metrics)
         (run / "updates").write_text(f"{before + state.updates}\n")
 
 

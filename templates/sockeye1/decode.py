@@ -15,7 +15,9 @@ def parse(words, add_arguments):
 
 
 def allow_outputs_of(length):
-    """Sockeye has no flag for this, and would guess a limit from the length ratios of the training data."""
+    """Let each translation have up to this many subwords."""
+    # Patch: Sockeye guesses a limit from the length ratios of the training data, and has no flag for it.
+    # Test: test_outputs_may_be_as_long_as_max_length
     with_both_ends = length + 2
     inference.load_models = partial(inference.load_models, forced_max_output_len=with_both_ends)
 

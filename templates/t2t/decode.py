@@ -23,7 +23,9 @@ def parse(options):
 
 
 def allow_outputs_of_max_length():
-    """Its own limit is twice the input and 50, whatever `extra_length` says."""
+    """Let each translation be as long as the hyperparameter `max_length`."""
+    # Patch: tensor2tensor stops at twice the input plus 50, whatever `extra_length` says.
+    # Test: test_outputs_may_be_as_long_as_max_length
     make_features = decoding._decode_input_tensor_to_features_dict
 
     def with_limit(example, hparams):
@@ -34,12 +36,14 @@ def allow_outputs_of_max_length():
 
 
 def set_length_penalty_offset(offset):
-    """The only powers in its beam search are the penalties ((5 + length) / 6) ** alpha."""
+    """Make the length penalty ((offset + length) / (offset + 1)) ** alpha."""
 
     def penalty(base, alpha):
         length = (OWN_OFFSET + 1) * base - OWN_OFFSET
         return tf.pow((offset + length) / (offset + 1), alpha)
 
+    # Patch: tensor2tensor's offset is always 5. These penalties are the only powers in its beam search.
+    # Test: test_t2t_takes_another_offset_for_its_length_penalty
     if offset != OWN_OFFSET:
         beam_search.tf = SimpleNamespace(**{**vars(tf), "pow": penalty})
 

@@ -19,7 +19,7 @@ class Pieces(text_problems.Text2TextProblem):
         return {"inputs": encoder("source"), "targets": encoder("target")}
 
     def generate_data(self, data_dir, tmp_dir, task_id=-1):
-        """The text is shuffled already. One shard is read in a fixed order, which several are not."""
+        """Write each set, which is shuffled already, as one shard. Several are read in no fixed order."""
         encoders = self.feature_encoders(data_dir)
         for split, paths in (("train", self.training_filepaths), ("dev", self.dev_filepaths)):
             examples = text_problems.text2text_generate_encoded(
@@ -32,7 +32,7 @@ class Pieces(text_problems.Text2TextProblem):
 
 
 def pairs(folder):
-    """tensor2tensor's own reader stops at the end of the shorter file."""
+    """Read sentence pairs, and fail on files of unequal length, which tensor2tensor would cut short."""
     with (folder / "source.txt").open() as sources, (folder / "target.txt").open() as targets:
         for source, target in zip_longest(sources, targets):
             if source is None or target is None:

@@ -1,7 +1,7 @@
-"""tensor2tensor's SubwordTextEncoder as a filter, on the words of text that is already tokenized.
+"""Learns, applies and undoes tensor2tensor's subwords, on the words of text that is already tokenized.
 
-It ends a word with `_`. Its pieces are printed as those of subword-nmt are, `low@@ er` for `low er_`, so that
-orch sees where a long line can be cut.
+Its encoder ends a word with `_`. Pieces are printed as those of subword-nmt are, `low@@ er` for `low er_`, so
+that orch sees where a long line can be cut.
 """
 
 import argparse
@@ -22,6 +22,8 @@ def printed(piece):
 def learn(file, merges, size):
     counts = {word: int(count) for word, count in map(str.split, sys.stdin)}
     reserved = text_encoder.RESERVED_TOKENS
+    # Patch: the encoder does not tell its alphabet before it has learned, so a private name is read.
+    # Test: test_merges_come_on_top_of_the_alphabet_and_size_is_the_whole
     alphabet = set("".join([*counts, *reserved])) | text_encoder._ESCAPE_CHARS
     merges = merges or max(0, size - len(alphabet) - len(reserved))
     # It searches for the count that a piece needs. Its usual bound of 1,000 is too low for a large corpus.
@@ -49,6 +51,8 @@ def desegment():
     sys.stdout.reconfigure(errors="replace")
     for line in sys.stdin:
         escaped = "".join(piece[:-2] if piece.endswith("@@") else piece + "_" for piece in line.split())
+        # Patch: the encoder's own `decode` also undoes its tokenizer, so a private function is called.
+        # Test: test_text_is_split_into_known_pieces_and_comes_back
         print(*" ".join(map(text_encoder._unescape_token, escaped.split("_"))).split())
 
 

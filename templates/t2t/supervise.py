@@ -17,11 +17,15 @@ CHECKPOINT = "model.ckpt"
 
 
 class Supervisor(tf.train.CheckpointSaverListener):
+    """Trains, and after each checkpoint scores it, keeps it and sets the learning rate."""
+
     def __init__(self, past):
         self.past, self.options = past, past.options
         self.run = Path(FLAGS.output_dir)
         parent = self.options.continue_from
         self.before = int(tf.train.load_variable(str(parent / CHECKPOINT), "global_step")) if parent else 0
+        # Patch: tensor2tensor has no plateau schedule, and reports neither its rate nor a mean loss.
+        # Test: test_a_plateau_in_dev_bleu_lowers_the_rate_and_ends_the_training
         self.minimize, optimize.optimize = optimize.optimize, self.watched_minimize
 
     def watched_minimize(self, loss, rate, *args, **kwargs):
@@ -35,7 +39,7 @@ class Supervisor(tf.train.CheckpointSaverListener):
         return tf.group(self.minimize(loss, self.rate, *args, **kwargs), add_loss)
 
     def reduction(self):
-        """What plateaus have made of the learning rate so far, by the rule of Sockeye."""
+        """Return the factor by which plateaus have lowered the learning rate, by the rule of Sockeye."""
         factor, best, waited = 1.0, -math.inf, 0
         for row, score in zip(self.past.rows, self.past.scores):
             best, waited = (score, 0) if score > best else (best, waited + 1)
@@ -45,7 +49,7 @@ class Supervisor(tf.train.CheckpointSaverListener):
         return factor
 
     def train(self, experiment):
-        """In place of the schedule `train`."""
+        """Train from the last kept checkpoint, from the parent, or from random weights."""
         self.hparams, estimator = experiment._hparams, experiment.estimator
         self.dev_batches = experiment._eval_spec.input_fn
         FLAGS.worker_gpu = 1  # it cannot decode on more
@@ -60,6 +64,8 @@ class Supervisor(tf.train.CheckpointSaverListener):
             shutil.copytree(start, self.run / "start")
             tf.train.update_checkpoint_state(str(self.run), str((self.run / "start" / CHECKPOINT).absolute()))
         elif self.options.weights_from:
+            # Patch: tensor2tensor 1.6.6 cannot start from another model's weights alone.
+            # Test: test_children_begin_from_their_parent
             estimator._warm_start_settings = tf.estimator.WarmStartSettings(self.options.weights_from)
         # It begins at a random place in the data, which must be another on resuming.
         random.seed(FLAGS.random_seed + self.past.updates)
@@ -67,7 +73,7 @@ class Supervisor(tf.train.CheckpointSaverListener):
         estimator.train(experiment._train_spec.input_fn, max_steps=steps, saving_listeners=[self])
 
     def after_save(self, session, step):
-        """Returns whether to stop."""
+        """Score and keep the checkpoint that was just saved, and return whether to stop."""
         if step - self.before == self.past.updates:  # the checkpoint that it started from
             return False
         checkpoint = self.run / f"{CHECKPOINT}-{step}"
@@ -129,6 +135,8 @@ def main():
         shutil.rmtree(FLAGS.output_dir, ignore_errors=True)
         decode.allow_outputs_of_max_length()
         supervisor = Supervisor(past)
+        # Patch: tensor2tensor's schedule `train` takes no listener for checkpoints.
+        # Test: test_a_killed_training_resumes_where_it_was
         trainer_lib.T2TExperiment.train = lambda experiment: supervisor.train(experiment)
         t2t_trainer.main(rest)
     past.conclude()

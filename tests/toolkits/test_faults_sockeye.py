@@ -50,6 +50,11 @@ def kill_when(lab, directory, condition, *options):
     assert orch.wait() == 1
 
 
+def kept(directory):
+    record = directory / "work/history.json"
+    return len(json.loads(record.read_text())) if record.exists() else 0
+
+
 def resumed_at(directory):
     return [int(n) for n in re.findall(r"Training State: .* updates=(\d+)", (directory / "log").read_text())]
 
@@ -58,14 +63,19 @@ def test_kills_in_training_in_a_checkpoint_and_after_convergence(lab, trained):
     directory = lab.step("base")
     work = directory / "work"
     lab.redo("base")
-    kill_when(lab, directory, lambda: (work / "checkpoint.000000001").exists())
+    kill_when(lab, directory, lambda: kept(directory) >= 1)
     # Sockeye swaps its new state in before it writes the parameters that the state points to.
     kill_when(lab, directory, lambda: (work / "run/training_state/params").is_symlink() and torn(work))
-    assert not (work / "checkpoint.000000003").exists()
+    assert kept(directory) < 3
 
+    # It goes on in another place, and as if it had begun on a GPU.
+    arguments = work / "checkpoints/60/args.yaml"
+    assert "use_cpu: true" in arguments.read_text()
+    arguments.write_text(arguments.read_text().replace("use_cpu: true", "use_cpu: false"))
     moved = lab.root.rename(lab.folder / "moved")
     lab.root, directory = moved, moved / "steps" / directory.name
-    kill_when(lab, directory, lambda: (directory / "work" / "checkpoint.000000004").exists())
+    kill_when(lab, directory, lambda: kept(directory) >= 4)
+    assert (directory / "work/checkpoints/120/params.00004").samefile(directory / "work/run/params.00004")
     lab.run(*OPTIONS)
     assert resumed_at(directory) == [30, 60]
     assert (directory / "log").read_text().count("Training started.") == 1
@@ -105,9 +115,9 @@ def test_two_workers_share_the_batch_and_end_with_their_step(lab, trained):
     directory = (
         lab.root / re.search(r"^step (steps/base\.\w+)$", lab.run(*OPTIONS, two, "--dry-run").stdout, re.M)[1]
     )
-    kill_when(lab, directory, lambda: (directory / "work" / "checkpoint.000000001").exists(), two)
+    kill_when(lab, directory, lambda: kept(directory) >= 1, two)
     until(lambda: not lab.processes())
-    assert not (directory / "work" / "checkpoint.000000004").exists()
+    assert kept(directory) < 4
     lab.run(*OPTIONS, two)
     assert resumed_at(directory)[0] >= 30
 

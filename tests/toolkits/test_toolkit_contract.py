@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 
 from orchestrator.messages import UserError
+from orchestrator.plan.toolkits import Toolkits
 from orchestrator.run.environments import pythons
 from orchestrator.run.environments.environment import Environment
 
@@ -197,6 +198,10 @@ class Run:
             script, count = re.subn(old, new, script)
             assert count, old
         shutil.rmtree(self.folder / "run/redo", ignore_errors=True)
+        (self.folder / "run/redo").mkdir()
+        planned = json.loads((self.step(step) / "step.json").read_text().replace(directory, "redo"))
+        planned["form"] = os.urandom(6).hex()  # or it would take over the outputs of the original
+        (self.folder / "run/redo/step.json").write_text(json.dumps(planned))
         script = re.sub(r"(?m)^cd .*", "", script)
         done = subprocess.run(["bash", "-c", script], cwd=self.folder / "run", capture_output=True, text=True)
         return done.returncode, (self.folder / "run/redo/log").read_text()
@@ -306,3 +311,48 @@ def test_a_flag_that_would_have_no_effect_fails_the_training(run):
     flag = flags.get(run.toolkit, "--no-such-flag")
     status, log = run.redo("untrained", {r"--(random_)?seed": rf"{flag} \g<0>"})
     assert status and flag in log, log
+
+
+def test_an_ensemble_decodes_with_all_of_its_models(run):
+    if not Toolkits()[run.toolkit].description.ensembles:
+        pytest.skip(f"{run.toolkit} has no ensembles")
+
+    def translate(*models, output="translation"):
+        words = " ".join([*models, "--output-type", output])
+        status, log = run.redo("translate.parent*", {r"steps/parent\.\w+/model": words})
+        assert status == 0, log
+        return (run.folder / "run/redo/target.txt").read_text().splitlines()
+
+    smaller = {r"(-model-size|-num-embed) 32": r"\1 16", "--num-layers 1:1": "--num-layers 2:2"}
+    assert run.redo("untrained", smaller)[0] == 0
+    (run.folder / "run/redo").rename(run.folder / "run/smaller")
+    good = str(run.step("parent") / "model")
+    alone = (run.step("translate.parent*") / "target.txt").read_text().splitlines()
+    assert translate(good, good) == alone
+    # A model that knows nothing leaves the choice to the good one, and about halves each probability.
+    assert np.mean(np.array(translate("smaller/model", good)) == alone) > 0.5
+    sure, unsure = (np.array(translate(good, m, output="score"), float) for m in (good, "smaller/model"))
+    assert np.median(unsure - sure) == pytest.approx(np.log(2), abs=0.15)
+
+
+def test_sockeye1_resumes_with_adams_moments(run):
+    """In two updates, the mean square of a gradient can only fall by the square of its beta."""
+    if run.toolkit != "sockeye1":
+        pytest.skip("it tests a patch to sockeye1")
+    work = shutil.copytree(run.folder / "continued.4", run.folder / "run/halfway")
+    (work / "history.json").write_text(json.dumps(run.metrics("continued")[:1]))
+    copies = {
+        r"\S+ \S+/supervise\.py": r"cp -r halfway/{history.json,checkpoints} redo/work; \g<0>",
+        r"mapfile": r"cp -r redo/work/checkpoints redo; \g<0>",
+    }
+    status, log = run.redo("continued", copies)
+    assert status == 0, log
+    program = """
+import pickle
+from sockeye.constants import OPT_STATES_LAST
+read = lambda n: pickle.load(open(f"redo/checkpoints/{n}/{OPT_STATES_LAST}", "rb"))
+before, after = read(2), read(4)
+print(all((after[key][1] >= 0.95 * before[key][1]).asnumpy().all() for key in before))
+"""
+    command = [*Environment.named("sockeye1").command("python"), "-c", program]
+    assert subprocess.check_output(command, cwd=run.folder / "run", text=True) == "True\n"

@@ -106,6 +106,38 @@ def test_a_missing_borrowed_helper_is_named(tmp_path):
         Toolkits([tmp_path])["mine"]
 
 
+def test_sockeye_has_its_helpers_beside_a_users_toolkit_yaml(tmp_path):
+    """So history.py is a link in its folder: a user's description would not borrow it."""
+    (tmp_path / "templates/sockeye").mkdir(parents=True)
+    (tmp_path / "templates/sockeye/toolkit.yaml").write_text("about: Sockeye from PATH.\n")
+    helper = Toolkits([tmp_path])["sockeye"].helpers["history.py"]
+    assert helper.read_text() == (BUILT_IN / "shared/history.py").read_text()
+
+
+def test_each_patch_names_tests_that_exist():
+    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    helpers = "".join(path.read_text() for path in BUILT_IN.glob("*/*.py"))
+    named = re.findall(r"# Patch: .+\n +# Test: (.+)", helpers)
+    assert len(named) == helpers.count("# Patch") > 0
+    assert [name for name in ", ".join(named).split(", ") if f"def {name}(" not in tests] == []
+
+
+@pytest.mark.slow
+def test_onednn_is_used_only_where_it_does_not_round():
+    install("sockeye")
+    program = """
+import supervise, torch
+x, matmul = torch.rand(256, 256), torch.backends.mkldnn.matmul
+exact = lambda: torch.allclose((x @ x).double(), x.double() @ x.double(), rtol=1e-5)
+before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
+may, matmul.fp32_precision = exact(), before
+supervise.multiply_with_onednn()
+assert exact() and (matmul.fp32_precision == "bf16") == may
+"""
+    command = [*Environment.named("sockeye").command("python"), "-B", "-c", program]
+    subprocess.run(command, cwd=BUILT_IN / "sockeye", check=True)
+
+
 def history_in(folder, *options):
     spec = importlib.util.spec_from_file_location("history", BUILT_IN / "shared/history.py")
     module = importlib.util.module_from_spec(spec)

@@ -1,0 +1,1 @@
+../shared/history.py
