@@ -40,5 +40,5 @@ KINDS = {
     "translate": Kind(cost=5, slow=True),
     "collect": Kind(),
     "score": Kind(cost=2),
-    "compare": Kind(comes_along=True),
+    "compare": Kind(comes_along=True),  # in format 1 only
 }

@@ -22,6 +22,23 @@ def with_needs(steps: Mapping[str, Step], wanted: Iterable[str]) -> set[str]:
 
 
 @dataclass(frozen=True)
+class Metric:
+    """How the scores of a metric are read and shown."""
+
+    name: str
+    title: str
+    higher_is_better: bool = True
+    decimals: int = 1
+
+    def merit(self, score: float) -> float:
+        """A number that is higher for a better score."""
+        return score if self.higher_is_better else -score
+
+
+STANDARD_METRICS = {"bleu": Metric("bleu", "BLEU"), "chrf": Metric("chrf", "chrF")}  # every score has these
+
+
+@dataclass(frozen=True)
 class Score:
     """One cell of the tables, and the files that will hold it."""
 
@@ -42,9 +59,10 @@ class Score:
     texts: list[str]  # the steps that hold `original` and `reference`
     checks: list[str]  # the steps that must pass before it is shown
     overlaps: dict[str, str]  # the steps that count its lines in other text
+    statistics: dict[str, str]  # by metric: the file with its score and each sentence's statistics
+    measured_by: dict[str, str]  # and the step that makes that file
     marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
-    comparisons: dict[str, str] = field(default_factory=dict)  # for each mark, the step that tests for it
-    p_values: dict[str, str] = field(default_factory=dict)  # and the file with a p-value for each rival
+    p_values: dict[str, str] = field(default_factory=dict)  # in format 1: for each mark, a file with those
 
     @property
     def row(self) -> str:
@@ -108,6 +126,7 @@ class Plan:
     exports: dict[str, Export]  # by system
     others: dict[str, str]  # a sentence about each system that is not trained
     round_trips: list[str]  # the steps whose report.json has a language's ceiling on BLEU
+    metrics: list[Metric]  # the first decides which of two systems is better
 
     @property
     def variant(self) -> str:
@@ -118,6 +137,7 @@ class Plan:
             "steps": [vars(step) for step in self.steps.values()],
             "models": [vars(model) for model in self.models],
             "scores": [vars(score) for score in self.scores],
+            "metrics": [vars(metric) for metric in self.metrics],
             "exports": {name: vars(export) for name, export in self.exports.items()},
         }
 
@@ -127,6 +147,7 @@ class Plan:
             "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
             "models": [Trained(**model) for model in saved["models"]],
             "scores": [Score(**score) for score in saved["scores"]],
+            "metrics": [Metric(**metric) for metric in saved["metrics"]],
             "exports": {name: Export(**export) for name, export in saved["exports"].items()},
         }
         return Plan(**saved | parts)

@@ -1,8 +1,7 @@
-"""Translating the test sets, scoring them and comparing the systems."""
+"""Translating the test sets, scoring them and naming each system's rivals."""
 
-from dataclasses import replace
-
-from orchestrator.plan.plan import Score, with_needs
+from orchestrator.plan.graph import OUT
+from orchestrator.plan.plan import STANDARD_METRICS, Score, with_needs
 from orchestrator.plan.replica import Replica
 from orchestrator.plan.shell import Shell
 from orchestrator.plan.text import pipeline
@@ -21,13 +20,12 @@ class Scoring:
         for system in self.recipe.systems.values():
             for pivot, printers in self.translations(system).items():
                 scores[Route(system, pivot)] = self.score(system, "pivot" if pivot else "direct", printers)
-        rivals: dict[Route, dict[str, list[Score]]] = {route: {} for route in scores}
         for comparison in self.recipe.comparisons:
             against = [score for route in comparison.against for score in scores.get(route, [])]
-            rivals.get(comparison.route, {}).setdefault(comparison.mark, []).extend(against)
-        for route, marks in rivals.items():
-            for number, (mark, against) in enumerate(marks.items(), 1):
-                scores[route] = self.compare(number, scores[route], mark, against)
+            for score in scores.get(comparison.route, []):
+                if rivals := [rival.row for rival in against if rival.column == score.column]:
+                    earlier = score.marks.get(comparison.mark, [])
+                    score.marks[comparison.mark] = list(dict.fromkeys(earlier + rivals))
         return [score for found in scores.values() for score in found]
 
     def translations(self, system: System) -> dict[bool, dict[Pair, Shell]]:
@@ -61,22 +59,23 @@ class Scoring:
             {
                 "print": printer,
                 "language": test.target,
-                "metric": self.texts.metric(test.target),
-                "hypothesis": f"{n}.{test.target}.txt",
-                "reference": self.data.given(input_of(test), test.target),
-                "scores": f"{n}.json",
+                "tokenizer": self.texts.metric(test.target),
+                "hypothesis": f"{OUT}/{n}.{test.target}.txt",
+                "references": [self.data.given(input_of(test), test.target)],
+                "measurement": f"{OUT}/{n}.json",
             }
             for n, (test, printer) in enumerate(printers.items())
         ]
         body = self.graph.render("score", tests=tests, among=self.recipe.languages)
-        makes = [test[file] for test in tests for file in ("hypothesis", "scores")]
+        ends = ["json", "nfc", *(f"{metric}.json" for metric in STANDARD_METRICS)]
+        makes = [f"{n}.{end}" for n, test in enumerate(printers) for end in (f"{test.target}.txt", *ends)]
         about = f"Score {', '.join(map(str, printers))}"
         step = self.graph.add("score", f"score.{name}.{route}", body, "evaluate", about, makes)
         used = with_needs(self.graph.steps, [step])
         general = [*self.data.checks[None], *self.texts.round_trips]
         checks = [check for check in general if self.graph.steps[check].needs[0] in used]
         scores = []
-        for test, files in zip(printers, tests, strict=True):
+        for n, test in enumerate(printers):
             item = input_of(test)
             original, reference = self.data.file(item, test.source), self.data.file(item, test.target)
             overlaps = self.data.overlaps(item, test.target)
@@ -91,49 +90,19 @@ class Scoring:
                     testset=testset(system, test),
                     seed=self.replica.seed,
                     step=step,
-                    hypothesis=step / files["hypothesis"],
-                    scores=step / files["scores"],
+                    hypothesis=step / f"{n}.{test.target}.txt",
+                    scores=step / f"{n}.json",
                     reference=reference,
-                    given=files["reference"],
+                    given=self.data.given(item, test.target),
                     original=original,
                     texts=[reference.step],
                     overlaps=overlaps,
                     checks=[*checks, *self.data.checks[item], *overlaps.values()],
+                    statistics={metric: step / f"{n}.{metric}.json" for metric in STANDARD_METRICS},
+                    measured_by=dict.fromkeys(STANDARD_METRICS, step),
                 )
             )
         return scores
-
-    def compare(self, number: int, own: list[Score], mark: str, rivals: list[Score]) -> list[Score]:
-        """One route's scores with one more mark. Each mark has a step, which needs only its own rivals."""
-        columns = [{rival.row: rival.hypothesis for rival in rivals if rival.column == s.column} for s in own]
-        tests = [
-            {
-                "reference": score.reference,
-                "hypothesis": score.hypothesis,
-                "rivals": list(found.values()),
-                "metric": self.texts.metric(score.target),
-                "output": f"{n}.json",
-            }
-            for n, (score, found) in enumerate(zip(own, columns, strict=True))
-            if found
-        ]
-        if not tests:
-            return own
-        name = f"compare.{own[0].model}.{own[0].route}.{number}"
-        about = f"Test {own[0].row} against its rivals for the mark {mark}, by paired bootstrap"
-        body, makes = self.graph.render("compare", tests=tests), [str(test["output"]) for test in tests]
-        step = self.graph.add("compare", name, body, "evaluate", about, makes)
-        return [
-            replace(
-                score,
-                marks=score.marks | {mark: list(found)},
-                p_values=score.p_values | {mark: step / f"{n}.json"},
-                comparisons=score.comparisons | {mark: step},
-            )
-            if found
-            else score
-            for n, (score, found) in enumerate(zip(own, columns, strict=True))
-        ]
 
 
 def input_of(test: Pair) -> Input:

@@ -1,65 +1,111 @@
-"""Computes BLEU, chrF and significance, all through sacreBLEU."""
+"""Measures a translation with one of sacreBLEU's metrics, or averages the numbers of another metric."""
 
-import unicodedata
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
+from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
-from sacrebleu.significance import PairedTest, Result
+from sacrebleu.metrics.ter import TER
 
 from orchestrator.corpus import lines
+from orchestrator.files import digest, read_json, short_hash
 from orchestrator.messages import UserError
-from orchestrator.results.rows import trusted_off_target
+from orchestrator.results.statistics import NFC, RESAMPLES, SEED, Measurement
 
-RESAMPLES = 1000
+Texts = list[list[str]]  # the lines of a translation, and then those of each reference
+BOOTSTRAP = f"|bs:{RESAMPLES}|seed:{SEED}"
 
 
-def read_aligned(*paths: Path) -> list[list[str]]:
+def read_aligned(*paths: Path) -> Texts:
     """Read files that must have equally many lines. sacreBLEU would score unequal ones without a word."""
     if not (rows := list(lines.aligned(paths))):
         raise UserError(f"{paths[0]} is empty.")
     return [list(column) for column in zip(*rows, strict=True)]
 
 
-def nfc(texts: list[str]) -> list[str]:
-    return [unicodedata.normalize("NFC", text) for text in texts]
+def nfc(texts: Texts) -> Texts:
+    return [list(map(lines.nfc, text)) for text in texts]
+
+
+def references_hash(texts: Texts) -> str:
+    return short_hash(*sorted("\n".join(reference) for reference in texts[1:]))
+
+
+def sacrebleu_metric(name: str, tokenizer: str, model: Path | None = None) -> Metric:
+    """One of sacreBLEU's metrics, for a language whose BLEU takes this tokenizer."""
+    if name == "ter":  # which would otherwise take a whole sentence of Chinese or Japanese for one word
+        asian = tokenizer in ("zh", "ja-mecab")
+        return TER(normalized=asian, asian_support=asian)
+    if name in ("chrf", "chrf++"):
+        return CHRF(word_order=name.count("+"))
+    bleu = BLEU(tokenize="none" if model else tokenizer, force=True)
+    if model:
+        from sentencepiece import SentencePieceProcessor
+
+        try:
+            pieces = SentencePieceProcessor(model_file=str(model))
+        except (OSError, RuntimeError):
+            raise UserError(f"{model} is not a SentencePiece model.") from None
+        bleu.tokenizer = lambda line: " ".join(pieces.EncodeAsPieces(line))
+        bleu.tokenizer_signature = f"{tokenizer}-{digest(model)[:8]}"
+    return bleu
+
+
+def measure(metric: Metric, texts: Texts) -> Measurement:
+    statistics = metric._extract_corpus_statistics(texts[0], texts[1:])
+    score, formula = metric._aggregate_and_compute(statistics).score, type(metric).__name__.lower()
+    signature = str(metric.get_signature()).replace("|", f"{BOOTSTRAP}|", 1)
+    return Measurement(score, signature, references_hash(texts), formula, statistics)
+
+
+def measure_again(name: str, hypothesis: Path, reference: Path, figures: Path) -> Measurement:
+    """Measure a translation that has no statistics, with the tokenizer that its signature names."""
+    signature = read_json(figures)["signature"]
+    tokenizer = next(known for known in BLEU.TOKENIZERS if f"|tok:{known}" in signature)
+    return measure(sacrebleu_metric(name, tokenizer), nfc(read_aligned(hypothesis, reference)))
+
+
+def average(numbers: Path, texts: Texts, signature: str) -> Measurement:
+    """The mean of a file with a number for each sentence."""
+    try:
+        values = [float(line) for line in lines.read(numbers)]
+    except ValueError as error:
+        raise UserError(f"{numbers} must have one number on each line: {error}.") from None
+    if len(values) != len(texts[0]) or not all(map(math.isfinite, values)):
+        finite = sum(map(math.isfinite, values))
+        raise UserError(f"{numbers} has {finite:,} finite numbers for {len(texts[0]):,} sentences.")
+    signature = f"nrefs:{len(texts) - 1}{BOOTSTRAP}|{signature}"
+    return Measurement(fmean(values), signature, references_hash(texts), "mean", [[v, 1] for v in values])
 
 
 def score(
-    hypothesis: Path, reference: Path, language: str, tokenizer: str, among: Sequence[str]
-) -> dict[str, Any]:
-    """Score a translation in NFC, since the two encodings of an accent never match, and also as given."""
+    given: Texts, language: str, tokenizer: str, among: Sequence[str]
+) -> tuple[dict[str, Any], dict[str, Measurement]]:
+    """The figures that every translation gets, and the measurements behind its BLEU and chrF.
+
+    It is scored in NFC, since the two encodings of an accent never match, and also as given.
+    """
     from orchestrator.corpus.text.identify import off_target
 
-    given = read_aligned(hypothesis, reference)
-    hypotheses, references = map(nfc, given)
-    changed = given != [hypotheses, references]
-    bleu, chrf = BLEU(tokenize=tokenizer, force=True), CHRF()
-    plain = [metric.corpus_score(given[0], given[1:]).score for metric in (bleu, chrf) if changed]
-    found = bleu.corpus_score(hypotheses, [references], n_bootstrap=RESAMPLES)
-    normal = [found.score, chrf.corpus_score(hypotheses, [references]).score]
-    margin, norm = float(found._ci), "|norm:nfc" * changed
-    own = off_target(references, language, among)
+    texts, found, plain = nfc(given), {}, {}
+    for name in ("bleu", "chrf"):
+        metric = sacrebleu_metric(name, tokenizer)
+        found[name] = plain[name] = measure(metric, texts)
+        if texts != given:
+            plain[name] = measure(metric, given)
+            found[name] = replace(found[name], signature=found[name].signature + NFC)
     return {
-        "bleu": normal[0],
-        "interval": [max(0.0, found.score - margin), min(100.0, found.score + margin)],
-        "signature": f"{bleu.get_signature()}{norm}",
-        "chrf": normal[1],
-        "chrf_signature": f"{chrf.get_signature()}{norm}",
-        **dict(zip(("plain_bleu", "plain_chrf"), plain or normal, strict=True)),
-        "off_target": trusted_off_target(off_target(hypotheses, language, among, references), own),
-        "reference_off_target": own,
-    }
-
-
-def p_values(hypothesis: Path, rivals: Sequence[Path], reference: Path, tokenizer: str) -> list[float]:
-    """Test the difference in BLEU between a system and each rival, by paired bootstrap."""
-    references, own, *others = map(nfc, read_aligned(reference, hypothesis, *rivals))
-    systems = [(str(number), system) for number, system in enumerate([own, *others])]
-    metric = BLEU(tokenize=tokenizer, force=True)
-    _, table = PairedTest(list(systems), {"BLEU": metric}, [references], "bs", RESAMPLES)()
-    first, *rest = (result for result in table["BLEU"] if isinstance(result, Result))
-    # Where there is no difference at all, sacreBLEU gives its smallest p-value.
-    return [1.0 if result.score == first.score else float(result.p_value or 1) for result in rest]
+        "bleu": found["bleu"].score,
+        "interval": found["bleu"].interval,
+        "signature": found["bleu"].signature,
+        "chrf": found["chrf"].score,
+        "chrf_signature": found["chrf"].signature.replace(BOOTSTRAP, ""),
+        **{f"plain_{name}": measurement.score for name, measurement in plain.items()},
+        "off_target": off_target(texts[0], language, among, texts[1]),
+        "reference_off_target": off_target(texts[1], language, among),
+    }, found

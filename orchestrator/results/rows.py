@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.files import read_json
-from orchestrator.plan.plan import Plan, Score
+from orchestrator.plan.plan import Metric, Plan, Score
+from orchestrator.results.statistics import NFC, Measurement
 
 SIGNIFICANT = 0.05
 NOISY = 0.05  # if more of the reference than this seems off target, a system's rate means nothing
@@ -35,21 +36,38 @@ def collect(root: Path, plan: Plan, done: Collection[str], warnings: Sequence[st
     # Of a language's several dev sets and vocabularies, the one with the lowest ceiling counts.
     trips = [read_json(root / step / "report.json") for step in plan.round_trips if step in done]
     ceilings = {trip["language"]: trip["bleu"] for trip in sorted(trips, key=lambda trip: -trip["bleu"])}
-    bleu = {(score.row, score.column, score.seed): figures["bleu"] for score, figures in measured}
-    variant, rows = plan.variant, []
-    for score, figures in measured:
-        p_values, marks = dict[str, float](), []
+    found = {
+        (score.row, score.column, score.seed): {
+            name: Measurement.of(root, score, name)
+            for name, step in score.measured_by.items()
+            if step in done
+        }
+        for score, _ in measured
+    }
+    metrics = {
+        key: metrics_of(figures, found[key]) for key, (_, figures) in zip(found, measured, strict=True)
+    }
+    variant, first, rows = plan.variant, plan.metrics[0], []
+    for key, (score, figures) in zip(found, measured, strict=True):
+        own, marks = metrics[key], []
         for mark, names in score.marks.items():
-            rivals = {name: bleu[key] for name in names if (key := (name, score.column, score.seed)) in bleu}
-            if rivals.keys() == set(names) and score.comparisons[mark] in done:
-                p_values |= zip(names, read_json(root / score.p_values[mark]), strict=True)
-                if beats(figures["bleu"], rivals, p_values):
-                    marks.append(mark)
+            rivals = {name: k for name in names if (k := (name, score.column, score.seed)) in found}
+            for name, measurement in found[key].items():
+                theirs = {rival: found[k][name] for rival, k in rivals.items() if name in found[k]}
+                own[name]["p_values"] |= {rival: measurement.p_value(m) for rival, m in theirs.items()}
+            if mark in score.p_values and (file := root / score.p_values[mark]).exists():
+                own["bleu"]["p_values"] |= {
+                    n: p for n, p in zip(names, read_json(file), strict=True) if n in rivals
+                }
+            if first.name in own and (p_values := own[first.name]["p_values"]).keys() >= set(names):
+                scores = {rival: metrics[k][first.name]["score"] for rival, k in rivals.items()}
+                marks += [mark] * beats(first, own[first.name]["score"], scores, p_values)
         overlaps = {text: read_json(root / step / "report.json") for text, step in score.overlaps.items()}
         row = {name: getattr(score, name) for name in IDENTITY} | figures
         row.update(
             off_target=trusted_off_target(figures["off_target"], figures["reference_off_target"]),
-            p_values=p_values,
+            metrics=own,
+            p_values=own.get(first.name, {}).get("p_values", {}),
             marks=marks,
             hypothesis=score.hypothesis,
             reference=score.reference,
@@ -62,12 +80,28 @@ def collect(root: Path, plan: Plan, done: Collection[str], warnings: Sequence[st
     return Results(plan, rows, withheld, ceilings, warnings)
 
 
+def metrics_of(figures: Row, measurements: dict[str, Measurement]) -> dict[str, Row]:
+    """A row's `metrics`, as yet without p-values. Format 1 has only the figures to take them from."""
+    norm = NFC * figures["signature"].endswith(NFC)
+    known = {
+        "bleu": (figures["bleu"], figures["signature"], figures["interval"]),
+        "chrf": (figures["chrf"], figures["chrf_signature"], None),
+    } | {
+        name: (m.score, m.signature.removesuffix(NFC) + norm, m.interval) for name, m in measurements.items()
+    }
+    return {
+        name: {"score": score, "signature": signature, "interval": interval, "p_values": {}}
+        for name, (score, signature, interval) in known.items()
+    }
+
+
 def trusted_off_target(share: float | None, reference_share: float | None) -> float | None:
     """A system's off-target rate, or None if the language identifier often errs on the reference itself."""
     return None if reference_share is None or reference_share > NOISY else share
 
 
-def beats(bleu: float, rivals: dict[str, float], p_values: dict[str, float]) -> bool:
+def beats(metric: Metric, score: float, rivals: dict[str, float], p_values: dict[str, float]) -> bool:
     """Whether a system is significantly better than the best of its rivals, or than all that tie for best."""
-    best = max(rivals.values())
-    return bleu > best and all(p_values[name] < SIGNIFICANT for name in rivals if rivals[name] == best)
+    best = max(rivals.values(), key=metric.merit)
+    significant = all(p_values[name] < SIGNIFICANT for name in rivals if rivals[name] == best)
+    return metric.merit(score) > metric.merit(best) and significant

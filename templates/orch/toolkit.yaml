@@ -6,9 +6,8 @@ revisions:
   check-apart: 2
   check-language: 2
   clean: 2
-  compare: 2
   overlap: 2
   read: 2
   round-trip: 2
-  score: 2
+  score: 3
   split: 2

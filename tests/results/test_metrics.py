@@ -2,12 +2,19 @@ import json
 import random
 import subprocess
 import unicodedata
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from orchestrator.files import write_json
 from orchestrator.messages import UserError
+from orchestrator.plan.plan import Metric
 from orchestrator.results import metrics
-from orchestrator.results.rows import beats
+from orchestrator.results.rows import beats, trusted_off_target
+from orchestrator.results.statistics import FORMULAS, Measurement
 
 WORDS = "the a dog cat man woman runs sits reads in on near park house street red old , . it's 3,5".split()  # noqa: SIM905
 
@@ -32,6 +39,14 @@ def texts(tmp_path):
     return {name: system(name, errors) for name, errors in shares.items()}
 
 
+def score(hypothesis, reference, *arguments):
+    return metrics.score(metrics.read_aligned(hypothesis, reference), *arguments)[0]
+
+
+def measure(name, *files):
+    return metrics.measure(metrics.sacrebleu_metric(name, "13a"), metrics.nfc(metrics.read_aligned(*files)))
+
+
 def sacrebleu(*arguments):
     command = ["sacrebleu", *map(str, arguments), "--width", "6", "--format", "json", "--force", "--quiet"]
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
@@ -39,7 +54,7 @@ def sacrebleu(*arguments):
 
 @pytest.mark.parametrize("tokenizer", ["13a", "intl", "char"])
 def test_scores_are_those_of_the_sacrebleu_command(texts, tokenizer):
-    ours = metrics.score(texts["good"], texts["reference"], "en", tokenizer, ["en", "de"])
+    ours = score(texts["good"], texts["reference"], "en", tokenizer, ["en", "de"])
     options = ["-m", "bleu", "chrf", "--tokenize", tokenizer, "--confidence"]
     bleu, chrf = sacrebleu(texts["reference"], "-i", texts["good"], *options)
     assert ours["bleu"] == pytest.approx(bleu["score"], abs=1e-5)
@@ -49,22 +64,67 @@ def test_scores_are_those_of_the_sacrebleu_command(texts, tokenizer):
     assert ours["interval"] == pytest.approx([bleu["score"] - margin, bleu["score"] + margin], abs=1e-4)
 
 
-def test_p_values_are_those_of_the_sacrebleu_command(texts):
-    rivals = [texts["alike"], texts["poor"]]
-    alike, poor = metrics.p_values(texts["good"], rivals, texts["reference"], "13a")
-    _, *theirs = sacrebleu(texts["reference"], "-i", texts["good"], *rivals, "-m", "bleu", "--paired-bs")
-    assert [alike, poor] == pytest.approx([system["BLEU"]["p_value"] for system in theirs])
-    assert poor < 0.05 < alike
+OPTIONS = {
+    "bleu": ["-m", "bleu"],
+    "chrf": ["-m", "chrf"],
+    "chrf++": ["-m", "chrf", "--chrf-word-order", "2"],
+    "ter": ["-m", "ter"],
+}
 
 
-def test_identical_outputs_are_never_significant(texts, tmp_path):
-    copy = tmp_path / "copy"
-    copy.write_bytes(texts["good"].read_bytes())
-    assert metrics.p_values(texts["good"], [copy, texts["good"]], texts["reference"], "13a") == [1, 1]
+@pytest.mark.parametrize("name", OPTIONS)
+def test_intervals_and_p_values_are_those_of_sacrebleu(texts, name):
+    from sacrebleu import BLEU, CHRF, TER
+    from sacrebleu.significance import PairedTest
+
+    names = ["good", "alike", "poor"]
+    good, alike, poor = (measure(name, texts[n], texts["reference"]) for n in names)
+    theirs = sacrebleu(texts["reference"], "-i", texts["good"], *OPTIONS[name], "--confidence")
+    assert (good.score, good.signature) == (pytest.approx(theirs["score"], abs=1e-5), theirs["signature"])
+    assert good.interval[1] - good.score == pytest.approx(theirs["confidence_var"], abs=1e-4)
+    # The command cannot print the p-values of chrF as JSON.
+    reference, *systems = metrics.read_aligned(*(texts[n] for n in ["reference", *names]))
+    metric = {"bleu": BLEU(), "chrf": CHRF(), "chrf++": CHRF(word_order=2), "ter": TER()}[name]
+    _, table = PairedTest(list(zip(names, systems, strict=True)), {name: metric}, [reference], "bs")()
+    assert [good.p_value(alike), good.p_value(poor)] == [r.p_value for r in list(table.values())[1][1:]]
+    assert good.p_value(poor) < 0.05 < good.p_value(alike)
+
+
+SENTENCE = st.lists(st.sampled_from(["a", "b", "cat", "猫", ",", "😀."]), max_size=7).map(" ".join)
+
+
+@given(
+    st.sampled_from(list(OPTIONS)), st.lists(st.tuples(SENTENCE, SENTENCE.filter(bool), SENTENCE), min_size=1)
+)
+def test_the_formula_of_the_resamples_is_that_of_sacrebleu(name, rows):
+    found = metrics.measure(metrics.sacrebleu_metric(name, "13a"), list(map(list, zip(*rows, strict=True))))
+    sums = np.array(found.statistics, float).sum(axis=0)[:, None]
+    assert FORMULAS[found.formula][0](sums) == pytest.approx([found.score])
+
+
+def test_identical_outputs_are_never_significant(texts):
+    one, other = (measure("bleu", texts["good"], texts["reference"]) for _ in range(2))
+    assert one.p_value(other) == 1
+
+
+def test_only_one_metric_on_one_reference_is_compared(texts):
+    own = measure("chrf", texts["good"], texts["reference"])
+    with pytest.raises(UserError, match="different references"):
+        own.p_value(measure("chrf", texts["poor"], texts["alike"]))
+    with pytest.raises(UserError, match="nw:2"):
+        own.p_value(measure("chrf++", texts["poor"], texts["reference"]))
+
+
+@pytest.mark.parametrize("name", ["bleu", "chrf"])
+def test_a_score_without_statistics_is_measured_again(texts, tmp_path, name):
+    figures, kept = metrics.score(metrics.read_aligned(texts["good"], texts["reference"]), "en", "char", [])
+    write_json(tmp_path / "0.json", figures)
+    old = SimpleNamespace(statistics={}, hypothesis="good", reference="reference", scores="0.json")
+    assert Measurement.of(tmp_path, old, name) == kept[name]
 
 
 def test_a_system_that_says_nothing_scores_zero(texts, tmp_path):
-    scores = metrics.score(write(tmp_path / "mute", [""] * 120), texts["reference"], "en", "13a", ["en"])
+    scores = score(write(tmp_path / "mute", [""] * 120), texts["reference"], "en", "13a", ["en"])
     assert (scores["bleu"], scores["interval"], scores["chrf"]) == (0, [0, 0], 0)
 
 
@@ -77,29 +137,28 @@ def test_both_sides_are_normalised_and_the_signature_says_so(tmp_path, forms):
         write(tmp_path / str(n), [unicodedata.normalize(form, line) for line in VIETNAMESE])
         for n, form in enumerate(forms)
     )
-    ours = metrics.score(hypothesis, reference, "vi", "13a", ["en"])
+    ours = score(hypothesis, reference, "vi", "13a", ["en"])
     bleu, chrf = sacrebleu(reference, "-i", hypothesis, "-m", "bleu", "chrf")
     assert [ours["bleu"], ours["chrf"]] == pytest.approx([100, 100])
     assert [ours["plain_bleu"], ours["plain_chrf"]] == pytest.approx([bleu["score"], chrf["score"]], abs=1e-5)
     assert {ours[name].endswith("|norm:nfc") for name in ("signature", "chrf_signature")} == {"NFD" in forms}
     assert "bs:1000" in ours["signature"]
-    assert metrics.p_values(hypothesis, [reference], reference, "13a") == [1]
 
 
 def test_blank_output_is_off_target(tmp_path):
     blank, reference = write(tmp_path / "blank", [""] * 20), write(tmp_path / "vi", VIETNAMESE)
-    assert metrics.score(blank, reference, "vi", "13a", ["en", "vi"])["off_target"] == 1
+    assert score(blank, reference, "vi", "13a", ["en", "vi"])["off_target"] == 1
 
 
 def test_no_rate_is_given_if_the_reference_itself_seems_off_target(tmp_path):
     text = write(tmp_path / "ms", ["Kemarin lima anak pergi ke kota dengan kereta api."] * 5)
-    scores = metrics.score(text, text, "ms", "13a", ["id", "ms"])
-    assert (scores["off_target"], scores["reference_off_target"]) == (None, 1)
+    scores = score(text, text, "ms", "13a", ["id", "ms"])
+    assert trusted_off_target(scores["off_target"], scores["reference_off_target"]) is None
 
 
 def test_unequal_files_are_refused(texts, tmp_path):
     with pytest.raises(UserError, match="120"):
-        metrics.score(write(tmp_path / "short", ["a"]), texts["reference"], "en", "13a", [])
+        score(write(tmp_path / "short", ["a"]), texts["reference"], "en", "13a", [])
 
 
 @pytest.mark.parametrize(
@@ -117,4 +176,6 @@ def test_unequal_files_are_refused(texts, tmp_path):
 )
 def test_a_mark_is_for_beating_the_best_rival(rivals, earned):
     scores, p_values = (dict(zip("ab", column, strict=False)) for column in zip(*rivals, strict=True))
-    assert beats(30, scores, p_values) == earned
+    assert beats(Metric("bleu", "BLEU"), 30, scores, p_values) == earned
+    errors = {name: 100 - value for name, value in scores.items()}
+    assert beats(Metric("ter", "TER", higher_is_better=False), 70, errors, p_values) == earned

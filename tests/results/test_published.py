@@ -130,7 +130,7 @@ def test_a_stored_rate_is_not_shown_if_the_reference_makes_it_meaningless(tmp_pa
 
 
 def test_a_mark_that_may_still_come_is_announced(tmp_path, plan):
-    stage(tmp_path, plan, steps=[step for step in plan.steps.values() if step.kind != "compare"])
+    stage(tmp_path, plan, steps=[step for step in plan.steps.values() if step.name != "score.firat.direct"])
     assert "Marks may be missing for" in report(tmp_path)
     stage(tmp_path, plan)
     assert "Marks may be missing" not in report(tmp_path)

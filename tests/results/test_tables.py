@@ -53,11 +53,11 @@ def test_the_legend_explains_only_the_marks_that_are_shown(tmp_path):
     assert re.findall(r"^(.) means", report(tmp_path), re.M) == ["*"]
 
 
-def test_no_mark_is_given_before_its_comparison_is_done(tmp_path):
+def test_no_mark_is_given_before_every_rival_is_scored(tmp_path):
     plan = plan_of(*TWO_HELPERS)
-    stage(tmp_path, plan, steps=[step for step in plan.steps.values() if step.kind != "compare"])
-    assert "means better" not in report(tmp_path)
-    assert set(marks(tmp_path).values()) == {""}
+    late = {score.step for score in plan.scores if score.row in ("config1", "config3.zh", "config3.ja")}
+    stage(tmp_path, plan, steps=[step for step in plan.steps.values() if step.dir not in late])
+    assert re.findall(r"^(.) means", report(tmp_path), re.M) == ["†"]
 
 
 def test_results_have_the_documented_fields(tmp_path):

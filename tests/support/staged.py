@@ -8,6 +8,7 @@ from pathlib import Path
 from orchestrator.files import write_json, write_text
 from orchestrator.plan.planner import make_plan
 from orchestrator.recipe.load import load
+from orchestrator.results.statistics import Measurement
 from orchestrator.run.store.marks import DONE, Mark
 from orchestrator.run.store.workdir import Workdir
 
@@ -36,14 +37,32 @@ def figures(bleu, **more):
     } | more
 
 
-def stage(root, plan, bleu=None, p_value=lambda score, rival: 0.001, text=SENTENCES, steps=None, **changes):
-    """Record a plan, and make its steps (all, unless some are given) look done."""
+def measurement(score, signature):
+    """Its interval reaches 1.25 either way."""
+    return Measurement(score, f"nrefs:1|{signature}", "same", "mean", [[score - 1.25, 1], [score + 1.25, 1]])
+
+
+def stage(root, plan, bleu=None, p_value=None, text=SENTENCES, steps=None, **changes):
+    """Record a plan, and make its steps (all, unless some are given) look done.
+
+    Any two different scores differ significantly, unless `p_value` gives figures to store, as format 1 did.
+    """
+    if p_value:
+        stored = [
+            replace(s, p_values={mark: f"{s.scores}.{s.seed}.{n}" for n, mark in enumerate(s.marks)})
+            for s in plan.scores
+        ]
+        plan = replace(plan, scores=stored)
     plan, workdir, chance = replace(plan, **changes), Workdir(root), random.Random(1)
     workdir.record(plan)
     rows, trips = list(dict.fromkeys(score.row for score in plan.scores)), plan.round_trips
     for score in plan.scores:
         own = bleu(score) if bleu else 10 + rows.index(score.row) + 4 * chance.random()
         write_json(root / score.scores, figures(own))
+        for name, file in score.statistics.items():
+            measurement(own + 20 * (name != "bleu"), "nc:6" if name == "chrf" else "tok:13a").write(
+                root / file
+            )
         for file in (score.hypothesis, score.reference, score.original):
             write_text(root / file, "".join(f"{line}\n" for line in text))
         for mark, file in score.p_values.items():

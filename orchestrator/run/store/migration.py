@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.files import read_json, write_json
-from orchestrator.plan.plan import Plan, with_needs
+from orchestrator.plan.plan import STANDARD_METRICS, Plan, with_needs
 from orchestrator.plan.step import Step, form_of
 from orchestrator.plan.toolkits import identity_of, parts_of
 from orchestrator.run.environments.environment import DESCRIPTION
@@ -35,6 +35,7 @@ def upgraded(root: Path, manifest: dict[str, Any]) -> dict[str, Any]:
         "exports": {name: upgraded_export(export, scripts) for name, export in manifest["exports"].items()},
         "others": {},
         "round_trips": [],
+        "metrics": [vars(metric) for metric in STANDARD_METRICS.values()],
     }
 
 
@@ -58,7 +59,8 @@ def upgraded_score(score: dict[str, Any], steps: dict[str, Step]) -> dict[str, A
         "texts": [text],
         "checks": [*(step.dir for step in checks if used.issuperset(step.needs)), *counts],
         "overlaps": {"training": counts[0]} if counts else {},
-        "comparisons": {mark: step_of(file) for mark, file in score["p_values"].items()},
+        "statistics": {},
+        "measured_by": {},
     }
 
 
