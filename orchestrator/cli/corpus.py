@@ -36,7 +36,7 @@ def load(name: str) -> click.Command:
     return click.command(name)(function)
 
 
-class Corpus(click.Group):
+class CorpusCommands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(COMMANDS)
 
@@ -44,6 +44,6 @@ class Corpus(click.Group):
         return load(name) if name in COMMANDS else None
 
 
-corpus = Corpus(
+corpus = CorpusCommands(
     "corpus", help="Read, clean, tokenize, mix and score aligned text. Steps call these; so can you."
 )

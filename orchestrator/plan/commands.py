@@ -4,7 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from os.path import expanduser, isdir, isfile  # pathlib's fail on a word like ~a, or one that is too long
 from pathlib import Path
+from string import Template
 
 from orchestrator.plan.places import matches
 from orchestrator.plan.shell import Shell, quoted
@@ -28,14 +31,16 @@ class Commands:
     def word(self, command: UserCommand, **variables: str) -> Shell:
         """A command with its expressions filled in, quoted as one word, and with its files."""
 
-        def value(expression: re.Match[str]) -> str:
-            return quoted(fill(expression[0], command.variables | variables, self.document, command.key))
+        def filled(text: str) -> object:
+            return fill(text, command.variables | variables, self.document, command.key)
 
-        return self.with_files(EXPRESSION.sub(value, command.text), command, self.folder(command))
+        files = command.files and [str(filled(pattern)) for pattern in command.files]
+        text = EXPRESSION.sub(lambda expression: quoted(filled(expression[0])), command.text)
+        return self.with_files(text, replace(command, files=files), self.folder(command))
 
     def with_files(self, text: str, command: UserCommand, folder: Path | None) -> Shell:
         """Without a folder, only absolute paths can name files."""
-        paths = [path for word in words_read(text) if (path := existing(word, folder))]
+        paths = list(paths_read(text, folder))
         if command.files is not None:
             paths = [path for pattern in command.files for path in self.listed(pattern, command)]
         files = [file for path in paths for file in files_under(path)]
@@ -56,27 +61,32 @@ class Commands:
         return found
 
 
-def words_read(text: str) -> Iterator[str]:
-    """The words of a command that may name what it reads, which leaves out those after `>` or `tee`."""
+def paths_read(text: str, folder: Path | None) -> Iterator[Path]:
+    """The files that a command's words name, but for those that it writes: the ones after `>` or `tee`.
+
+    A folder counts if it lies inside the one that the command runs in, and so is no /tmp.
+    """
     lexer = shlex.shlex(text, posix=True, punctuation_chars=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = list(lexer)
     except ValueError:  # an apostrophe in a comment or a here-document
         words = text.split()
-    teeing = False
+    teeing, here = False, folder or Path(os.devnull)
     for before, word in zip(["", *words], words, strict=False):
         teeing = word == "tee" or (teeing and word not in ("|", "||", "&&", ";", ")"))
-        if not teeing and not before.endswith(">"):
-            yield from dict.fromkeys([word, word.rpartition("=")[2]])
-
-
-def existing(word: str, folder: Path | None) -> Path | None:
-    """The file that a word names, or the folder if that lies inside the experiment's and so is no /tmp."""
-    path = (folder or Path(os.devnull)) / os.path.expanduser(word)  # noqa: PTH111  (pathlib's fails on ~a)
-    if os.path.isfile(path):  # noqa: PTH113  (and on a name that is too long)
-        return path
-    return path if folder and os.path.isdir(path) and folder.resolve() in path.resolve().parents else None  # noqa: PTH112
+        if teeing or before.endswith(">"):
+            continue
+        word = expanduser(Template(word).safe_substitute(os.environ, PWD=here))
+        if before == "cd":
+            here /= word
+        elif before == "-c":  # as in bash -c
+            yield from paths_read(word, here)
+        else:
+            module = [word.replace(".", "/") + ending for ending in ("", ".py")] if before == "-m" else []
+            for path in (here / name for name in dict.fromkeys([word, word.rpartition("=")[2], *module])):
+                if isfile(path) or (isdir(path) and here.resolve() in path.resolve().parents):
+                    yield path
 
 
 def files_under(path: Path) -> list[Path]:

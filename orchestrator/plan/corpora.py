@@ -17,6 +17,7 @@ class Corpora:
     def __init__(self, replica: "Replica") -> None:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
+        self.rewritten: list[Output] = []  # training text from commands, which may hold lines of their own
 
     @once
     def side(self, corpus: Corpus, language: str, tokens: Tokens | None) -> Side:
@@ -91,4 +92,5 @@ class Corpora:
             return step
         body = data.cleaning({x: step / f"{x}.txt" for x in files}, held_out=data.held_out)
         about = f"Remove from {corpus.name} what is empty, or in a dev or test set"
-        return self.graph.add("clean", f"clean.{name}", body, corpus.stage, about, makes)
+        self.rewritten.append(self.graph.add("clean", f"clean.{name}", body, corpus.stage, about, makes))
+        return self.rewritten[-1]

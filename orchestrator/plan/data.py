@@ -11,7 +11,7 @@ from orchestrator.plan.graph import Graph, once
 from orchestrator.plan.shell import Output, Shell
 from orchestrator.plan.sources import Sources, languages_of
 from orchestrator.recipe.document import Key
-from orchestrator.recipe.recipe import Input, Recipe
+from orchestrator.recipe.recipe import Input, Pair, Recipe
 from orchestrator.recipe.settings import Filter
 from orchestrator.recipe.source import Source
 
@@ -164,6 +164,13 @@ class Data:
         about = f"Drop the rows of {item.name} that have no source or no reference"
         return self.add("clean", f"clean.{item.name}", body, about, [*makes, "rows.npy", REPORT])
 
+    @once
+    def set_name(self, test: Pair) -> str:
+        """A test set goes by its name without the values of `each`, if its direction tells the rest."""
+        alike = (t for t in self.tests if (t.source, t.target) == (test.source, test.target))
+        shared = any(t.corpus is not test.corpus and t.corpus.base == test.corpus.base for t in alike)
+        return test.corpus.name if shared else test.corpus.base
+
     def imported(self, item: Input, language: str, path: str, key: Key) -> Shell:
         """The command that prints someone else's translation of a test set, in line with its reference."""
         file, digest = self.sources.local_file(path, key)
@@ -194,17 +201,17 @@ class Data:
         about = f"Check that {item.name} is not a dev set"
         return [self.add("check", f"check-apart.{item.name}", body, about)] if dev else []
 
-    def overlap(self, item: Input) -> Output | None:
+    def overlap(self, item: Input, rewritten: Sequence[Output] = ()) -> Output | None:
         train = [self.folder(other) for other in self.inputs if other.use == "train"]
-        body = self.graph.render("overlap", held_out=self.folder(item), train=train)
+        body = self.graph.render("overlap", held_out=self.folder(item), train=[*train, *rewritten])
         about = f"Count the lines of {item.name} that were trained on"
         return self.add("check", f"overlap.{item.name}", body, about, [REPORT]) if train else None
 
-    def overlaps(self, item: Input, language: str) -> dict[str, str]:
+    def overlaps(self, item: Input, language: str, rewritten: Sequence[Output]) -> dict[str, str]:
         """For an `evaluation_only` set, the steps that count its lines in the training and the dev text."""
         if not item.source.evaluation_only:
             return {}
-        found = {"training": self.overlap(item)}
+        found = {"training": self.overlap(item, rewritten)}
         if dev := list(dict.fromkeys(self.folder(other) for other in self.inputs if other.use == "dev")):
             body = self.graph.render("overlap-dev", reference=self.file(item, language), dev=dev)
             about = f"Count the {language} references of {item.name} that are in a dev set"

@@ -67,6 +67,11 @@ class Decoders:
         if len(members) > 1 and not first.toolkit.description.ensembles:
             message = f"{first.toolkit.name} cannot decode with several models at once."
             raise self.recipe.document.error((*leg.system.key, "ensemble"), message)
+        if len({(member.source.dir, member.target.dir) for member in members}) > 1:
+            message = "these models cannot decode together, since each seed learns its own subwords."
+            raise self.recipe.document.error((*leg.system.key, "ensemble"), message)
+        if leg.decoding.top_k and not leg.decoding.sampling and "sampling" in leg.decoding.model_fields_set:
+            raise leg.decoding.error("sampling", "`top_k` is set too, which samples. Set that to null.")
         needless = not wanted and not first.toolkit.refused("decoding", leg.decoding)
         toolkit = first.toolkit if needless else self.choose(setting, members, leg.decoding)
         steps = [m.dir for m in members] if toolkit is first.toolkit else [self.converted(first, toolkit)]

@@ -12,7 +12,8 @@ from orchestrator.recipe.settings import ShellTokenizer
 def plan_export(replica: Replica, system: System) -> Export | None:
     """A system can be exported if it is made of trained models alone."""
     legs = system.legs("", "$1")  # the scripts are given the target
-    return Exporter(replica, system).plan(legs) if all(models_of(leg.system) for leg in legs) else None
+    usable = all(models_of(leg.system) for leg in legs) and all(languages_of(system))
+    return Exporter(replica, system).plan(legs) if usable else None
 
 
 def languages_of(system: System) -> tuple[set[str], set[str]]:

@@ -6,9 +6,8 @@ from typing import Any
 
 from orchestrator.files import short_hash
 from orchestrator.messages import UserError, suggest
-from orchestrator.plan.step import Step as Step
+from orchestrator.plan.step import Step
 
-STEP_DIRECTORY = __import__("re").compile(r"(?<![\w/.-])steps/[\w.-]+\.([0-9a-f]{12})(?![\w.-])")  # SHIM
 SCRATCH = "work"  # in a step's directory: kept across attempts, and deleted once the step is done
 EXPORT_SCRATCH = "scratch"  # where the scripts of an exported model write
 
@@ -190,7 +189,13 @@ class Plan:
 
 
 def waits(steps: list[Step]) -> dict[str, list[str]]:
-    """Which of these steps each must wait for: those it needs, and for a training all checks of the data."""
-    present = {step.dir for step in steps}
-    checks = [step.dir for step in steps if step.traits.checks]
+    """Which of these steps each must wait for: those it needs, and for a training the checks of the data.
+
+    A check that comes after a training, such as one of subwords learned from translations, holds up none.
+    """
+    present, late = {step.dir for step in steps}, set[str]()
+    for step in steps:
+        if step.traits.trains or late.intersection(step.needs):
+            late.add(step.dir)
+    checks = [step.dir for step in steps if step.traits.checks and step.dir not in late]
     return {s.dir: [d for d in s.needs if d in present] + (checks if s.traits.trains else []) for s in steps}

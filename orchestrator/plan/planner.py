@@ -49,6 +49,9 @@ def make_plan(
         graph.note(
             f"there is no {' or '.join(settings.score_on)} set to evaluate on, so there will be no scores."
         )
+    for system in recipe.systems.values() if scores else ():
+        if system.unscored:
+            graph.note(f"{system.name} has no set to be scored on for {', '.join(system.unscored)}.")
     exports = {
         name + replica.suffix: export
         for replica in replicas

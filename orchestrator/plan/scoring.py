@@ -74,11 +74,12 @@ class Scoring:
         used = with_needs(self.graph.steps, [step])
         general = [*self.data.checks[None], *self.texts.round_trips]
         checks = [check for check in general if self.graph.steps[check].needs[0] in used]
+        rewritten = [step for step in self.replica.corpora.rewritten if step in used]
         scores = []
         for n, test in enumerate(printers):
             item = input_of(test)
             original, reference = self.data.file(item, test.source), self.data.file(item, test.target)
-            overlaps = self.data.overlaps(item, test.target)
+            overlaps = self.data.overlaps(item, test.target, rewritten)
             scores.append(
                 Score(
                     model=name,
@@ -87,7 +88,7 @@ class Scoring:
                     route=route,
                     source=test.source,
                     target=test.target,
-                    testset=testset(system, test),
+                    testset=self.data.set_name(test),
                     seed=self.replica.seed,
                     step=step,
                     hypothesis=step / f"{n}.{test.target}.txt",
@@ -108,13 +109,3 @@ class Scoring:
 def input_of(test: Pair) -> Input:
     assert isinstance(test.corpus, Input)
     return test.corpus
-
-
-def testset(system: System, test: Pair) -> str:
-    """A test set goes by its name without the values of `each`, if its direction tells the rest."""
-    alike = [
-        t
-        for t in system.tests
-        if (t.corpus.base, t.source, t.target) == (test.corpus.base, test.source, test.target)
-    ]
-    return test.corpus.name if len(alike) > 1 else test.corpus.base

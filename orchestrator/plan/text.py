@@ -164,6 +164,17 @@ class Texts:
         step = self.graph.add(kind, f"{kind}.{side.name}", body, side.stage, about, ["text.txt"])
         return replace(side, file=step / "text.txt")
 
+    @cached_property
+    def trained_languages(self) -> list[str]:
+        """The languages that get a tag. One that no model meets must not change any vocabulary."""
+        pairs = [p for m in self.recipe.models.values() for p in (*m.train, *m.validate, *m.tests)]
+        sides = [language for item in self.data.inputs if item.use == "train" for language in item.sides]
+        return sorted({*sides, *(language for pair in pairs for language in (pair.source, pair.target))})
+
+    def stage(self, side: Side, subwords: Subwords) -> str:
+        """The stage in which a side is split into subwords, which may be learned later than `prepare`."""
+        return self.graph.steps[subwords.dir].stage if side.stage == "prepare" else side.stage
+
     def learn(self, vocabulary: Vocabulary, sides: list[Side], toolkit: Toolkit) -> Subwords:
         counts, files = f"{WORK}/counts.txt", [side.file for side in sides]
         count = self.graph.render("count", counts=counts, files=files, mixing=self.recipe.settings.mixing)
@@ -173,7 +184,7 @@ class Texts:
             counts=counts,
             merges=vocabulary.merges,
             size=vocabulary.size,
-            tags=[*map(tag, sorted(self.recipe.languages)), SYNTHETIC],
+            tags=[*map(tag, self.trained_languages), SYNTHETIC],
         )
         stage = next((side.stage for side in sides if side.stage != "prepare"), "prepare")
         about = f"Learn subwords from {', '.join(side.name for side in sides)}"
@@ -205,7 +216,10 @@ class Texts:
         name, makes = f"segment.{side.name}.{subwords.name}", ["text.txt", "report.json"]
         about = f"Split {side.name} into the subwords of {subwords.name}"
         return (
-            self.graph.add("segment", name, body, side.stage, about, makes, [subwords.toolkit]) / "text.txt"
+            self.graph.add(
+                "segment", name, body, self.stage(side, subwords), about, makes, [subwords.toolkit]
+            )
+            / "text.txt"
         )
 
     @once
@@ -223,5 +237,7 @@ class Texts:
             f"check-round-trip.{raw.name}.{subwords.name}",
             f"Check that {raw.name} survives preparation",
         )
-        step = self.graph.add("check", name, body, "prepare", about, ["report.json"], [subwords.toolkit])
+        step = self.graph.add(
+            "check", name, body, self.stage(raw, subwords), about, ["report.json"], [subwords.toolkit]
+        )
         self.round_trips[step] = None

@@ -26,7 +26,7 @@ ddc81f9d99a7 ddf26f62284e e539f48066e8 f476156e4a60 f7e61bea1618
 """
 
 
-class Failure(Checked):
+class KnownFailure(Checked):
     pattern: str
     advice: str
 
@@ -60,7 +60,7 @@ class Description(Checked):
     """What its templates act on: `any` for a section or a setting, or the values that a setting may have."""
     progress: str | None = None
     """A pattern that finds the number of updates in its log."""
-    failures: list[Failure] = []
+    failures: list[KnownFailure] = []
     revisions: dict[str, int] = {}
     """For the plumbing: raised when an operation or a built-in helper starts to write something else."""
 

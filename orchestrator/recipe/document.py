@@ -103,7 +103,7 @@ def read(path: Path, folder: Path | None) -> Document:
     if len(text) > MAX_BYTES:
         raise UserError(f"{path}: a recipe may be at most {MAX_BYTES:,} bytes long.")
     document = Document()
-    values = Reader(document, f"{path}:{{line}}", folder).parse(text, ())
+    values = Parser(document, f"{path}:{{line}}", folder).parse(text, ())
     if not isinstance(values, dict):
         raise UserError(f"{path}:1: a recipe is a mapping of settings, such as `extends: NAME`.")
     document.values = values
@@ -113,14 +113,14 @@ def read(path: Path, folder: Path | None) -> Document:
 def setting(key: tuple[str, ...], text: str, place: str) -> Document:
     """A document with one value, from the command line."""
     document = Document(origins={key[:n]: Origin(place, Path.cwd()) for n in range(1, len(key) + 1)})
-    value = Reader(document, place, Path.cwd()).parse(text, key)
+    value = Parser(document, place, Path.cwd()).parse(text, key)
     for name in reversed(key):
         value = {name: value}
     document.values = value
     return document
 
 
-class Reader:
+class Parser:
     """Turns YAML 1.2 into plain values, within the limits, and records their origins in a document."""
 
     def __init__(self, document: Document, place: str, folder: Path | None) -> None:

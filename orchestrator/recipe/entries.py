@@ -17,7 +17,7 @@ from orchestrator.recipe.schema import Entry, Settings
 from orchestrator.recipe.settings import NAME
 
 MAX_ENTRIES = 5000
-VERBATIM = ("flags", "command", "undo", "run")  # shell text, which `fill` leaves alone
+VERBATIM = ("flags", "command", "undo", "run", "files")  # shell text, which `fill` leaves alone
 E = TypeVar("E", bound=Entry)
 
 

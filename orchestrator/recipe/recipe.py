@@ -95,6 +95,7 @@ class System(Named):
     label: str  # the name of its scores
     variation: str  # the end of the label that comes from `each`, such as .zh
     tests: tuple[Pair, ...]
+    unscored: tuple[str, ...]  # the directions of `evaluate` that no test set has
     through: str | None  # the pivot through which it is scored as well
     decoding: Decoding
 
@@ -143,6 +144,11 @@ class Model(System):
     def root(self) -> "Model":
         """Its first ancestor, on whose tokens its subwords are learned."""
         return self.parent.root if self.parent else self
+
+    @property
+    def sources(self) -> set[str]:
+        """The languages that it or an ancestor has read."""
+        return {pair.source for pair in self.train} | (self.parent.sources if self.parent else set())
 
     @property
     def targets(self) -> set[str]:

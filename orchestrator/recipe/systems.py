@@ -27,16 +27,19 @@ def build_system(lookup: Lookup, instance: Instance[ModelEntry]) -> System:
     entry, key = instance.entry, instance.key
     pivots = [lookup.roles.language(role, instance.values, (*key, "through")) for role in entry.through]
     files = output_files(lookup, instance)
+    directions = lookup.roles.directions(entry.evaluate, instance.values, (*key, "evaluate"))
+    sets = files or test_pairs(lookup, instance, directions)
+    tests = [test for test in sets if test.corpus.use in lookup.settings.score_on]
+    if entry.stage:
+        lookup.stage(instance)
     label = entry.system or instance.name
     starts = [f"{label}.".find(f".{value}.") for value in instance.values.values()]
     common: dict[str, Any] = {
         "label": label,
         "variation": label[min((n for n in starts if n >= 0), default=len(label)) :],
-        "tests": tuple(
-            test
-            for test in files or test_pairs(lookup, instance)
-            if test.corpus.use in lookup.settings.score_on
-            if not (entry.chain and {test.source, test.target}.intersection(pivots))
+        "tests": tuple(t for t in tests if not (entry.chain and {t.source, t.target}.intersection(pivots))),
+        "unscored": tuple(
+            f"{a}-{b}" for a, b in directions if (a, b) not in {(t.source, t.target) for t in tests}
         ),
         "through": pivots[0] if pivots and not entry.chain else None,
         "decoding": lookup.settings.decoding.at(lookup.document, "decoding").refined(
@@ -60,10 +63,11 @@ def build_system(lookup: Lookup, instance: Instance[ModelEntry]) -> System:
     return system
 
 
-def test_pairs(lookup: Lookup, instance: Instance[ModelEntry]) -> Iterable[Pair]:
+def test_pairs(
+    lookup: Lookup, instance: Instance[ModelEntry], directions: list[tuple[str, str]]
+) -> Iterable[Pair]:
     """Each direction of `evaluate`, on each set that has both sides. A model's dev sets are its own."""
     entry = instance.entry
-    directions = lookup.roles.directions(entry.evaluate, instance.values, (*instance.key, "evaluate"))
     validated = entry.validate_ and {p.corpus for p in pairs(lookup, instance, "validate", entry.validate_)}
     return (
         Pair(item, *direction)
@@ -126,4 +130,6 @@ def check_legs(lookup: Lookup, legs: list[Leg], key: Key) -> list[Leg]:
         for model in models_of(leg.system):
             if leg.target not in model.targets:
                 raise lookup.error(key, f"'{model.name}' never trains on {leg.target} as a target.")
+            if len(legs) > 1 and leg.source not in model.sources:
+                raise lookup.error(key, f"'{model.name}' never trains on {leg.source} as a source.")
     return legs

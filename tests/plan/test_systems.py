@@ -1,9 +1,12 @@
 """What the recipe language plans for each kind of system, and what it refuses."""
 
+from graphlib import TopologicalSorter
+
 import pytest
 from planning import data_of, flag, needed, plan_of, trainings
 
 from orchestrator.messages import UserError
+from orchestrator.plan.plan import waits
 from orchestrator.recipe.load import load
 
 START = "extends: currey2019\nprofile: demo\n"
@@ -119,6 +122,59 @@ def test_a_command_counts_by_its_text_and_the_files_that_it_reads(tmp_path):
 
 
 @pytest.mark.parametrize(
+    "command",
+    ["cd sub && bash mt.py", "bash $PWD/sub/mt.py", "bash -c 'bash sub/mt.py a'", "python3 -m sub.mt"],
+)
+def test_a_command_s_script_is_found(plan, tmp_path, command):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "sub" / "mt.py").touch()
+    step = plan(f'models: {{m: {{command: "{command}", evaluate: [x -> y]}}}}').step("translate.m.test.de-ru")
+    assert list(step.files) == [str(tmp_path / "sub" / "mt.py")]
+
+
+def test_two_sets_of_one_family_never_share_a_column(plan):
+    planned = plan("""
+inputs: {extra: {each: {domain: [news, bio]}, sides: [x, y], use: test}}
+data: {extra: {phrases: 9}}
+models:
+  a: {outputs: {extra.bio: {x-y: a}}}
+  b: {outputs: {extra.news: {x-y: b}}}
+comparisons: {mine: {mark: "!", systems: [a], against: [b]}}""")
+    found = {score.system: (score.testset, score.marks) for score in planned.scores}
+    assert (found["a"], found["b"]) == (("extra.bio", {}), ("extra.news", {}))
+
+
+def test_subwords_can_be_learned_from_translations(plan):
+    text = f"""
+vocabularies: {{late: {{learn: {{bt_pivot: [x, y]}}, merges: 9}}}}
+models: {{own: {{{NEW.replace("joint", "late")}}}}}"""
+    planned = plan(text)
+    TopologicalSorter(waits(planned.select())).prepare()
+    assert not any(step.traits.trains for step in planned.select("prepare"))
+    with pytest.raises(UserError, match="each seed learns its own subwords"):
+        plan(text, "seeds=[1, 2]", "models.both={ensemble: own}")
+
+
+def test_a_language_that_no_model_meets_retrains_nothing(plan):
+    planned = plan("languages: {other: fr}\nmodels: {m: {command: cat, evaluate: [x -> other]}}")
+    forms = [
+        [step.form for step in each.steps.values() if step.kind == "vocabulary"]
+        for each in (planned, plan(""))
+    ]
+    assert forms[0] == forms[1]
+    assert planned.notes == ["m has no set to be scored on for de-fr."]
+
+
+def test_what_a_command_adds_counts_as_seen(plan):
+    planned = plan(
+        "corpora: {more: {on: x_subset, run: cat}}\nmodels: {firat: {train: {more: [x -> pivot]}}}",
+        "data.test_new={phrases: 9, evaluation_only: true}",
+    )
+    score = next(s for s in planned.scores if (s.system, s.testset) == ("firat", "test_new"))
+    assert planned.step("clean.more").dir in planned.steps[score.overlaps["training"]].needs
+
+
+@pytest.mark.parametrize(
     ("text", "fragment"),
     [
         ("firat: {network: {size: 32}}", "network.size: 'firat' could not load its parent"),
@@ -134,6 +190,8 @@ def test_a_command_counts_by_its_text_and_the_files_that_it_reads(tmp_path):
         ("m: {command: cat, network: {size: 8}}", "`network` does not go with `command`"),
         ("m: {command: 'cat {{ targt }}', evaluate: [x -> y]}", "Did you mean 'target'"),
         ("m: {command: cat, files: [nothing], evaluate: [x -> y]}", "there is no file"),
+        ("firat: {decoding: {top_k: 5, sampling: false}}", "`top_k` is set too"),
+        ("m: {command: cat, stage: nonsense}", "there is no stage"),
         ("m: {ensemble: combined}", "seeds"),
         ("m: {ensemble: [combined, combined]}", "twice"),
         (
