@@ -10,7 +10,7 @@ from orchestrator.messages import UserError
 from orchestrator.plan.kinds import KINDS
 from orchestrator.plan.plan import SCRATCH
 from orchestrator.plan.shell import Output, Shell
-from orchestrator.plan.step import Step, form_of
+from orchestrator.plan.step import Effort, Step, form_of
 from orchestrator.plan.toolkits import PLUMBING, Toolkit, Toolkits
 
 MAX_STEPS = 50_000
@@ -31,6 +31,11 @@ def once(method: Method) -> Method:
         return results[arguments]
 
     return cast(Method, remembered)
+
+
+def calls(owner: object, *methods: str) -> list[tuple[Any, ...]]:
+    """The arguments that these `once` methods of an object have been called with."""
+    return [arguments for method in methods for arguments in vars(owner).get(f"_{method}", ())]
 
 
 class Graph:
@@ -68,6 +73,7 @@ class Graph:
         cost: float | None = None,
         identity: str | None = None,
         counted: Sequence[str] = (),
+        effort: Effort | None = None,
     ) -> Output:
         """Add a step, unless there is one that does the same, and return its directory.
 
@@ -105,5 +111,6 @@ class Graph:
             cost=cost or KINDS[kind].cost,
             files=body.files,
             counted=[path.replace(OUT, directory) for path in counted],
+            effort=effort or {},
         )
         return Output(directory)

@@ -11,6 +11,7 @@ class Kind:
     trains: bool = False  # it waits for all checks, resumes from checkpoints, and is never deleted unasked
     checks: bool = False  # no training starts until it has passed
     comes_along: bool = False  # it runs whenever the steps that it reads do, though nothing needs it
+    aside: bool = False  # only the user reads it, so it takes no core or place that another step could use
     online: bool = False  # it runs on the login node, since compute nodes are often offline
     opaque: bool = False  # its outputs are known by its inputs, since toolkits write absolute paths into them
     judges_input: bool = False  # its exit status 2 means that the user's data is at fault
@@ -39,6 +40,7 @@ KINDS = {
     "feed": Kind(threads=0),
     "translate": Kind(cost=5, slow=True),
     "collect": Kind(),
+    "readable": Kind(comes_along=True, aside=True),
     "score": Kind(cost=2),
     "compare": Kind(comes_along=True),  # in format 1 only
 }

@@ -10,6 +10,7 @@ from orchestrator.plan.data import Data
 from orchestrator.plan.export import plan_export
 from orchestrator.plan.graph import Graph
 from orchestrator.plan.plan import STANDARD_METRICS, Plan, Trained, row
+from orchestrator.plan.readable import plan_links
 from orchestrator.plan.replica import Replica
 from orchestrator.plan.scoring import Scoring
 from orchestrator.plan.sources import Sources
@@ -58,6 +59,7 @@ def make_plan(
         for name, system in recipe.systems.items()
         if (export := plan_export(replica, system))
     }
+    plan_links(replicas, scores)
     plan = Plan(
         name=recipe.name,
         title=settings.title,

@@ -2,12 +2,28 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import TypedDict
 
 from orchestrator.files import short_hash
 from orchestrator.plan.kinds import KINDS, Kind
 
 LAYOUT = re.compile(r"\\\n\s*|\n\s*#.*|(?<=\n)\s+")
+
+
+class Effort(TypedDict, total=False):
+    """The size of a training or a translation, for forecasts. It is no part of the step's identity."""
+
+    operations: int  # floating-point operations for one update, or for one subword of a translation
+    weights: int
+    least: int  # updates, as are the next two
+    most: int | None
+    patience: int
+    stop_on: str
+    min_improvement: float
+    targets: list[str]  # the step that splits the target of each training pair into subwords
+    corpora: list[str]  # those that it translates one of `shards` parts of
+    shards: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class Step:
     cost: float  # a guess at its duration, to start the longest chain first
     files: dict[str, str]  # the local files that it reads, with their digests
     counted: list[str]  # a file that it reads and one that it writes, whose lines show its progress
+    effort: Effort = field(default_factory=lambda: Effort())
 
     @property
     def hash(self) -> str:

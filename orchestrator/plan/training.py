@@ -1,9 +1,12 @@
 """Training a model: its subwords, its mixture of corpora, and the toolkit's commands."""
 
+from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from orchestrator.messages import suggest
+from orchestrator.plan import effort
 from orchestrator.plan.graph import OUT, once
 from orchestrator.plan.shell import Output, Shell, joined
 from orchestrator.plan.text import Side, Subwords, tag_position, tags
@@ -26,6 +29,10 @@ class Weights:
     source: Subwords
     target: Subwords
     dev: Output  # the folder of its tagged dev pairs
+
+
+def data_of(model: Model) -> object:
+    return model.train, model.validate, model.source_vocabulary, model.target_vocabulary
 
 
 class Trainings:
@@ -77,6 +84,16 @@ class Trainings:
             **{"mixing": model.mixing, "weights": model.weights} if folder == "train" else {"mixing": None},
         )
 
+    @cached_property
+    def sharers(self) -> Counter[object]:
+        return Counter(map(data_of, self.recipe.models.values()))
+
+    def data_name(self, model: Model, target: Subwords) -> str:
+        """Name data after its model, or after its corpora if others share it, since `--only` may pick any."""
+        corpora = "-".join(dict.fromkeys(pair.corpus.base for pair in model.train))
+        name = f"{corpora}.{target.name}" if self.sharers[data_of(model)] > 1 else model.name
+        return name + self.replica.suffix
+
     def mix(self, model: Model, name: str, source: Subwords, target: Subwords) -> Output:
         for pair in model.validate:
             self.check_reference(model, pair.corpus, pair.target, target)
@@ -103,7 +120,9 @@ class Trainings:
         source, target = (
             self.subwords(model.root, v) for v in (model.source_vocabulary, model.target_vocabulary)
         )
-        data = self.mix(model, name, source, target)
+        data = self.mix(model, data_name := self.data_name(model, target), source, target)
+        sides = (self.side(model, pair.corpus, pair.target) for pair in model.train)
+        targets = [self.texts.segmented(side, target, model.network.max_length).step for side in sides]
         values = {
             "data": data,
             "source_vocabulary": source.vocabulary,
@@ -118,7 +137,7 @@ class Trainings:
                 f"Put the mixture into the format of {trainer.name}",
             )
             prepared = self.graph.add(
-                "binarize", f"binarize.{name}", body, model.stage, about, ["data"], [trainer]
+                "binarize", f"binarize.{data_name}", body, model.stage, about, ["data"], [trainer]
             )
         body = self.graph.render(
             "train",
@@ -140,6 +159,7 @@ class Trainings:
             threads=training.threads,
             gpus=training.gpus,
             cost=5 + (training.max_updates or 100_000) / 30,
+            effort=effort.of_training(model, targets),
         )
         self.graph.links[f"models/{name}"] = step / "model"
         return Weights(model, name, step, trainer, source, target, data / "dev")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from orchestrator.plan import effort
 from orchestrator.plan.decoders import Decoders
 from orchestrator.plan.graph import OUT
 from orchestrator.plan.shell import joined
@@ -27,6 +28,7 @@ class Passage:
     """One leg of a task, with its text in the form that the leg's system reads."""
 
     name: str  # of the result
+    corpus: Corpus
     side: Side
     leg: Leg
 
@@ -56,12 +58,16 @@ class Translations:
                     side = (
                         sides[number] if turn else self.replica.corpora.side(task.corpus, leg.source, tokens)
                     )
-                    name = task.name + ("" if turn + 1 == len(task.legs) else f".{leg.target}")
+                    name = task.name
+                    if turn + 1 < len(task.legs):  # other chains may begin alike, and share these steps
+                        name = f"{leg.system.name}{self.replica.suffix}.{task.corpus.name}.{leg.target}"
                     batches.setdefault(leg.system, {})[number] = Passage(
-                        name, self.texts.converted(side, tokens), leg
+                        name, task.corpus, self.texts.converted(side, tokens), leg
                     )
             for system, batch in batches.items():
                 name, passages = names[min(turn, len(names) - 1)], list(batch.values())
+                if all(turn + 1 < len(tasks[number].legs) for number in batch):
+                    name = passages[0].name
                 if isinstance(system, Program):
                     made = [self.run(system, stage, passage, bulk) for passage in passages]
                 else:
@@ -107,7 +113,8 @@ class Translations:
         ]
         about = f"Tag and sort {what} for the decoder, without repeats"
         body = decoder.feed(f"{OUT}/text", jobs, count)
-        folder = self.graph.add("feed", f"feed.{name}", body, stage, about, ["text"]) / "text"
+        text = name if bulk else f"{passages[0].side.name}.{first.source.name}"  # models share a test set's
+        folder = self.graph.add("feed", f"feed.{text}", body, stage, about, ["text"]) / "text"
         targets = []
         for shard in range(1, count + 1):
             source, target = folder / f"source.{shard}.txt", f"{OUT}/target.txt"
@@ -125,6 +132,7 @@ class Translations:
                 gpus=1,
                 cost=15 if bulk else None,
                 counted=[source, target],
+                effort=effort.of_translation(leg, (p.corpus for p in passages), count),
             )
             targets.append(step / "target.txt")
         files = [f"{number}.{passage.leg.target}.txt" for number, passage in enumerate(passages)]

@@ -14,6 +14,7 @@ from orchestrator.plan.plan import Plan
 from orchestrator.results.formats import terminal
 from orchestrator.results.report import page
 from orchestrator.results.rows import Results, collect
+from orchestrator.run.store import links
 from orchestrator.run.store.marks import Mark
 from orchestrator.run.store.status import Status, changed_file, standing
 from orchestrator.run.store.workdir import Workdir
@@ -50,9 +51,9 @@ def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
         shutil.rmtree(folder, ignore_errors=True)  # from a time when it was not the latest
         folder = workdir.root
         try:
-            workdir.link(plan, done_steps(statuses))
+            links.choose(workdir.root, plan.links, done_steps(statuses))
         except OSError as fault:
-            note(f"models/ and corpora/ are not up to date: {fault}")
+            note(f"models/, corpora/ and translations/ are not up to date: {fault}")
     else:
         note(f"variant {plan.variant} is not the latest, so its results go into {folder}.")
     json, html = folder / "results.json", folder / "report.html"

@@ -14,9 +14,10 @@ from orchestrator.plan.step import Step
 from orchestrator.recipe.load import load
 from orchestrator.recipe.recipe import Recipe
 from orchestrator.run.environments.environment import Environment, copy_toolkit
+from orchestrator.run.store import links
 from orchestrator.run.store.differences import causes, first_few
 from orchestrator.run.store.marks import DONE, SPARE
-from orchestrator.run.store.status import Status, survey
+from orchestrator.run.store.status import Status, standing, survey
 from orchestrator.run.store.workdir import Workdir
 
 
@@ -129,6 +130,8 @@ class Request:
             )
         if not snakemake:
             self.record()
+            statuses = standing(self.workdir, self.plan, self.statuses)
+            links.choose(self.workdir.root, self.plan.links, {d for d, s in statuses.items() if s.mark})
         for step in self.pending:
             mark = self.workdir.root / step.dir / DONE
             if not snakemake:

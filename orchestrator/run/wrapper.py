@@ -18,7 +18,7 @@ from orchestrator.plan.plan import SCRATCH
 from orchestrator.plan.step import Step
 from orchestrator.run.environments.environment import Environment
 from orchestrator.run.environments.shell import shell_variables
-from orchestrator.run.store import marks, twins
+from orchestrator.run.store import links, marks, progress, twins
 from orchestrator.run.store.failures import FAILED, JOB, Failure
 from orchestrator.run.store.marks import BEGAN_WITH, DONE, SPARE, Mark, stamp
 from orchestrator.run.store.workdir import Workdir, shelve
@@ -68,6 +68,7 @@ class Attempt:
                 status = 1
             if status:
                 return self.fail(status)
+            links.update(Path(), self.step.dir, done=True)
             (self.dir / JOB).unlink(missing_ok=True)
             shutil.rmtree(self.dir / SCRATCH, ignore_errors=True)
             return 0
@@ -81,6 +82,8 @@ class Attempt:
             if not (self.dir / DONE).exists():
                 mark.write(self.dir / DONE)
             return 0
+        links.update(Path(), self.step.dir, done=False)
+        resumed_at = progress.updates_in(self.dir) if marks.can_resume(self.dir, inputs) else 0
         self.clear(inputs)
         self.say(f"{time.strftime('%H:%M:%S')} {self.dir}")
         keys = [twins.key_by_files(self.step, needs), twins.key_by_results(self.step, inputs)]
@@ -97,11 +100,12 @@ class Attempt:
             )
         else:
             write_text(self.dir / BEGAN_WITH, repr(inputs))
+            write_text(self.dir / progress.RESUMED_AT, str(resumed_at))
             started = time.time()
             if status := self.execute():
                 return status
             self.check_files()
-            mark = self.new_mark(started)
+            mark = self.new_mark(started, resumed_at)
         mark = replace(mark, inputs=inputs)
         if self.step.traits.opaque:
             digests = dict.fromkeys(mark.digests, keys[0])
@@ -173,7 +177,7 @@ class Attempt:
                     "list only what the command reads under `files:`."
                 )
 
-    def new_mark(self, start: float) -> Mark:
+    def new_mark(self, start: float, resumed_at: int) -> Mark:
         digests = marks.seal(self.dir, self.step.makes)
         with self.log.open(errors="replace") as file:
             file.seek(self.log_start)
@@ -189,6 +193,9 @@ class Attempt:
             host=socket.gethostname(),
             started=start,
             finished=time.time(),
+            cpu_seconds=os.times().children_user + os.times().children_system,
+            gpus=self.gpus,
+            resumed_at=resumed_at,
             notes=notes,
             linked={name: [stamp(path), digests[name]] for name, path in paths.items() if path.is_symlink()},
         )

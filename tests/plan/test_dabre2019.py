@@ -79,7 +79,7 @@ def test_parents_data_and_vocabularies(plan, number, helper, target):
 
 
 def test_training_data_is_oversampled_and_dev_data_is_not(plan):
-    train, dev = plan.step("mix.mix-all.zh").body.replace("\\\n", "").splitlines()
+    train, dev = plan.step("mix.helper-parallel.target_all.zh").body.replace("\\\n", "").splitlines()
     assert "--temperature inf" in train
     assert "--temperature" not in dev
     assert "--tag-position start" in train

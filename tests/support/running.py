@@ -16,6 +16,7 @@ import psutil
 import pytest
 
 from orchestrator.files import digest
+from orchestrator.run.store.links import PLACES
 
 GERMAN = ["haus", "baum", "hund", "katze", "wasser", "brot", "milch", "stadt"]
 ENGLISH = ["house", "tree", "dog", "cat", "water", "bread", "milk", "town"]
@@ -122,7 +123,7 @@ class Lab:
             for path in self.root.glob("steps/*/**/*")
             if path.relative_to(self.root).parts[2] not in RECORDS
         ]
-        links = [*self.root.glob("models/*/*"), *self.root.glob("corpora/*/*"), self.root / "results.json"]
+        links = [path for place in (*PLACES, "models/*/*", "results.json") for path in self.root.glob(place)]
         return {str(path.relative_to(self.root)): digest(path) for path in made + links if path.is_file()}
 
     def processes(self):

@@ -1,7 +1,5 @@
 """What a run shows: a line for each event, and on a terminal the live progress of the running steps."""
 
-import json
-import re
 import textwrap
 import time
 from pathlib import Path
@@ -15,7 +13,7 @@ from rich.text import Text
 from orchestrator.files import tail
 from orchestrator.messages import PROGRESS, duration
 from orchestrator.plan.step import Step
-from orchestrator.run.environments.environment import Environment
+from orchestrator.run.store import progress
 from orchestrator.run.store.failures import Failure
 from orchestrator.run.store.status import Status
 from orchestrator.run.store.workdir import Workdir
@@ -70,7 +68,8 @@ class Display:
 
     def done(self, step: Step, status: Status) -> None:
         assert status.mark
-        detail = f"  {training_progress(self.root / step.dir)}" if step.traits.trains else ""
+        rows = progress.checkpoints(self.root / step.dir)
+        detail = f"  {progress.described(rows)}" if step.traits.trains else ""
         if status.mark.taken_from:
             self.ended(step, "reused", "green", detail)
         else:
@@ -103,9 +102,7 @@ class Display:
         """Say how far a running step is."""
         directory = self.root / step.dir
         if step.traits.trains:
-            pattern = Environment.copied_to(self.root / step.toolkits[0]).description["progress"]
-            updates = re.findall(pattern, tail(directory / "log", 40)) if pattern else []
-            return training_progress(directory, int(updates[-1]) if updates else 0)
+            return progress.of_running(self.root, step)
         if step.counted:
             source, target = step.counted
             try:
@@ -125,14 +122,3 @@ class Display:
             count += sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
             self.lines_read[path] = file.tell(), count
         return count
-
-
-def training_progress(directory: Path, updates: int = 0) -> str:
-    """Describe a training's last checkpoint. Its log may know of more `updates`."""
-    try:
-        row = json.loads(tail(directory / "metrics.jsonl", 1))
-    except ValueError:  # there is no checkpoint yet, or its line is being written
-        row = {"updates": 0}
-    names = {"dev_perplexity": "dev perplexity", "dev_bleu": "dev BLEU"}
-    scores = "".join(f", {name} {row[key]:.2f}" for key, name in names.items() if row.get(key) is not None)
-    return f"{max(updates, row['updates']):,} updates{scores}"

@@ -43,6 +43,7 @@ class LocalExecutor:
         self.workdir = request.workdir
         self.plan = request.plan
         self.statuses = dict(request.statuses)
+        self.jobs = jobs
         self.slots = jobs or machine.cores() + len(gpus)
         self.free_cores = max(machine.cores(), jobs or 0)
         self.pool = Pool(self.workdir.root, gpus) if gpus else None
@@ -105,6 +106,10 @@ class LocalExecutor:
     def runs_elsewhere(self, step: Step) -> bool:
         return is_locked(self.workdir.root / step.dir / LOCK)
 
+    def runs_aside(self, step: Step) -> bool:
+        """Whether a step takes no core or place. One such runs at a time, unless `--jobs` sets a limit."""
+        return step.traits.aside and not self.jobs
+
     def failure(self, step: Step, status: int) -> Failure:
         """Say why a step is not done, though its process has ended."""
         directory = self.workdir.root / step.dir
@@ -116,19 +121,22 @@ class LocalExecutor:
         """Start the most urgent steps that fit. None takes what a more urgent one waits for."""
         gpus_wanted = cores_wanted = False
         for step in list(self.ready):
-            if len(self.running) == self.slots:
-                return
-            if gpus_wanted if self.pool and step.gpus else cores_wanted:
+            aside = sum(self.runs_aside(child.step) for child in self.running.values())
+            places = self.slots - len(self.running) + aside
+            wanted = gpus_wanted if self.pool and step.gpus else cores_wanted
+            if aside if self.runs_aside(step) else wanted or not places:
                 continue
             if self.runs_elsewhere(step) or self.is_done(step):
                 self.elsewhere.append(step)
+            elif self.runs_aside(step):
+                self.start(step, 0, {})
             elif self.pool and step.gpus:  # it hardly uses its cores, so its GPUs need not wait for them
                 if (lease := self.pool.lease(step.gpus)) is None:
                     gpus_wanted = True
                     continue
                 self.start(step, 0, lease)
             else:
-                share = max(1, self.free_cores // min(len(self.ready), self.slots - len(self.running)))
+                share = max(1, self.free_cores // min(len(self.ready), places))
                 if (cores := min(step.threads or share, machine.cores())) > self.free_cores:
                     cores_wanted = True
                     continue

@@ -30,6 +30,9 @@ class Mark:
     linked: dict[str, list[str]] = field(default_factory=dict)  # the stamp and digest of files kept elsewhere
     digests: dict[str, str] = field(default_factory=dict)  # of each file; marks of format 1 have none
     taken_from: str | None = None  # the step whose outputs this one took over
+    cpu_seconds: float | None = None  # of the last attempt, like the times
+    gpus: int = 0
+    resumed_at: int = 0  # the updates that a training had when its last attempt began
 
     @staticmethod
     def read(directory: Path) -> "Mark | None":

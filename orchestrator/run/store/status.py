@@ -8,6 +8,7 @@ from orchestrator.locks import LOCK, is_locked
 from orchestrator.plan.plan import Plan
 from orchestrator.plan.step import Step
 from orchestrator.run.executors.slurm import Job
+from orchestrator.run.store import progress
 from orchestrator.run.store.failures import Failure
 from orchestrator.run.store.marks import Mark
 from orchestrator.run.store.workdir import Workdir
@@ -73,7 +74,7 @@ def status_of(
         else:
             return Status("done", mark.taken_from and f"taken over from {mark.taken_from}", mark)
     if is_locked(directory / LOCK) or (job and job.begun):
-        return Status("running")
+        return Status("running", progress.of_running(workdir.root, step) if step.traits.trains else None)
     for need in (*step.needs, *checks):
         if found[need].state in ("failed", "blocked"):
             cause = found[need].why if found[need].state == "blocked" else f"{plan.steps[need].name} failed"

@@ -1,6 +1,5 @@
-"""A work directory: its format, its variants and its links."""
+"""A work directory: its format and its variants."""
 
-import contextlib
 import json
 import os
 import time
@@ -20,7 +19,8 @@ from orchestrator.run.store.marks import DONE, SPARE, STEP_FILE, stamp
 FORMAT = 2
 INDEX = "orch.json"
 ATTIC = "attic"
-OURS = ("steps", "corpora", "models", "variants", "toolkits", ATTIC, "results.json", "report.html")
+LINKED = ("corpora", "models", "translations")
+OURS = ("steps", *LINKED, "variants", "toolkits", ATTIC, "results.json", "report.html")
 LARGE = 1 << 20  # smaller inputs are hashed every time, which no trick of timestamps can fool
 
 
@@ -105,24 +105,6 @@ class Workdir:
         write_json(path.with_name(STEP_FILE), vars(step))
         write_text(path, script.standalone(step))
         return path
-
-    def link(self, plan: Plan, done: set[str]) -> None:
-        """Point corpora/ and models/ at what this plan has finished, and at nothing else."""
-        wanted = {
-            self.root / name: os.path.relpath(target, Path(name).parent)
-            for name, target in plan.links.items()
-            if "/".join(target.split("/")[:2]) in done
-        }
-        for path in [*self.root.glob("models/*"), *self.root.glob("corpora/*/*")]:
-            if path.is_symlink() and str(path.readlink()) != wanted.get(path):
-                path.unlink(missing_ok=True)
-            elif not path.is_symlink() and str(path.relative_to(self.root)) in plan.links:
-                shelve(self.root, path.name, [path])  # a copy followed the link, and would go stale unseen
-        for path, target in wanted.items():
-            if not os.path.lexists(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
-                with contextlib.suppress(FileExistsError):  # another orch was quicker
-                    path.symlink_to(target)
 
 
 def read_manifest(path: Path) -> Plan:
