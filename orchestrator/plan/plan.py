@@ -113,6 +113,10 @@ class Plan:
     about: str
     profile: str
     options: list[str]  # the values of --set
+    settings: dict[str, Any] = field(default_factory=dict, kw_only=True)  # by dotted key; none in format 1
+    sweep: dict[str, Any] = field(
+        default_factory=dict, kw_only=True
+    )  # if it joins variants: see run/sweep.py
     stages: list[str]
     steps: dict[str, Step]  # by directory, each after those that it needs
     links: dict[str, str]  # corpora/... and models/..., and where they point

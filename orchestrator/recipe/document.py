@@ -66,7 +66,7 @@ class Document:
 
     def error(self, key: Iterable[str | int], message: str) -> UserError:
         found = self.locate(key)
-        name = ".".join(map(str, found)) + ": " if found else ""
+        name = f"{dotted(found)}: " if found else ""
         return UserError(f"{self.origins[found].place}: {name}{message}")
 
     def part(self, *key: str) -> "Document":
@@ -83,6 +83,10 @@ class Document:
         """Lay another document over this one: mappings are merged, and anything else is replaced."""
         self.values = merged(self.values, layer.values)
         self.origins |= {key: replace(origin, layer=number) for key, origin in layer.origins.items()}
+
+
+def dotted(key: Key) -> str:
+    return ".".join(map(str, key))
 
 
 def merged(below: Any, above: Any) -> Any:

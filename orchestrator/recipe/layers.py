@@ -1,7 +1,7 @@
 """One document from a chain of `extends`, a profile and the command line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from importlib.resources import files
 from itertools import count
@@ -11,6 +11,7 @@ from typing import Any
 from orchestrator.messages import UserError, suggest
 from orchestrator.recipe import document as documents
 from orchestrator.recipe.document import Document, Origin
+from orchestrator.recipe.recorded import Record, take_record
 from orchestrator.recipe.schema import ENTRIES
 from orchestrator.recipe.source import Source
 
@@ -25,13 +26,22 @@ def built_in() -> dict[str, Path]:
 @dataclass(frozen=True)
 class Layers:
     document: Document
-    files: list[Path]  # the experiment first, and its oldest ancestor last
+    folders: list[Path]  # where the user's templates are: the experiment's first, then its ancestors'
     profile: str
     profiles: list[str]
+    record: Record | None  # if the experiment is a variants/ID.yaml
 
 
-def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -> Layers:
+def stack(
+    name: str, profile: str | None = None, settings: Sequence[str] = (), data_dir: Path | None = None
+) -> Layers:
     chain = read_chain(name)
+    records = {p: take_record(file, [p.parent, *filter(None, [data_dir])]) for p, file in chain.items()}
+    if (record := next(iter(records.values()))) and profile not in (
+        None,
+        chain[next(iter(chain))].values.get("profile"),
+    ):
+        raise UserError(f"{name} is a recorded variant, so it has no other profile.")
     profiles = list(dict.fromkeys(p for file in reversed(chain.values()) for p in profiles_of(file)))
     chooser = next((file for file in chain.values() if "profile" in file.values), None)
     chosen = profile or str(chooser.values["profile"] if chooser else next(iter(profiles), ""))
@@ -41,7 +51,7 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
 
     document, numbers = Document(), count()
     published_with = None
-    for file in reversed(chain.values()):
+    for path, file in reversed(chain.items()):
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
         if brings_own_data(layers, document):
             document.remove("data")
@@ -50,13 +60,17 @@ def stack(name: str, profile: str | None = None, settings: Sequence[str] = ()) -
             lay(document, layer, next(numbers))
             if "published" in layer.values:
                 published_with = subject(document)
+        for keys in own.later if (own := records[path]) else []:
+            number, raised = next(numbers), [key for key in file.origins if documents.dotted(key) in keys]
+            document.origins |= {key: replace(file.origins[key], layer=number) for key in raised}
     document.origins[()] = next(iter(chain.values())).origins[()]
     command_line = next(numbers)  # one layer, so that no `--set` undoes a more specific one
     for setting in settings:
         assign(document, setting, command_line)
     if subject(document) != published_with:
         document.remove("published")
-    return Layers(document, list(chain), chosen, profiles)
+    folders = [Path(f) for p, own in records.items() for f in (own.templates if own else [str(p.parent)])]
+    return Layers(document, [f for f in folders if f != BUILT_IN.resolve()], chosen, profiles, record)
 
 
 def brings_own_data(layers: list[Document], parent: Document) -> bool:

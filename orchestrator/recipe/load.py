@@ -14,9 +14,11 @@ from orchestrator.recipe.schema import Published, Settings
 from orchestrator.recipe.systems import build_system
 
 
-def load(name: str, profile: str | None = None, settings: Sequence[str] = ()) -> Recipe:
+def load(
+    name: str, profile: str | None = None, settings: Sequence[str] = (), data_dir: Path | None = None
+) -> Recipe:
     """The recipe that a built-in name or a file, a profile and some `KEY=VALUE` settings make."""
-    stack = layers.stack(name, profile, settings)
+    stack = layers.stack(name, profile, settings, data_dir)
     document = stack.document
     validated = validate(Settings, document.values, document)
     lookup = Lookup(validated, document, build_corpus, build_vocabulary, build_system)
@@ -30,10 +32,11 @@ def load(name: str, profile: str | None = None, settings: Sequence[str] = ()) ->
     if validated.published:
         check_published(lookup, validated.published)
     return Recipe(
-        name=Path(name).stem,
+        name=stack.record.name if stack.record else Path(name).stem,
+        record=stack.record,
         profile=stack.profile,
         profiles=stack.profiles,
-        folders=[file.parent for file in stack.files if file.parent != layers.BUILT_IN.resolve()],
+        folders=stack.folders,
         document=document,
         settings=validated,
         stages=["data", *lookup.stages, "evaluate"],

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.recipe.document import Document, Key
+from orchestrator.recipe.recorded import Record
 from orchestrator.recipe.schema import Settings
 from orchestrator.recipe.settings import Decoding, Filter, Mixing, Network, Text, Training
 from orchestrator.recipe.source import Source
@@ -209,6 +210,7 @@ class Comparison:
 @dataclass(frozen=True)
 class Recipe:
     name: str
+    record: Record | None  # if it is a variants/ID.yaml
     profile: str  # empty if it has none
     profiles: list[str]
     folders: list[Path]  # of the user's own recipe files, where templates are looked for first

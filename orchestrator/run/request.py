@@ -2,19 +2,22 @@
 
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from orchestrator import machine
+from orchestrator.files import write_text
 from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Plan
 from orchestrator.plan.planner import Planned, make_plan
 from orchestrator.plan.step import Step
+from orchestrator.recipe import flat
 from orchestrator.recipe.load import load
 from orchestrator.recipe.recipe import Recipe
 from orchestrator.run.environments.environment import Environment, copy_toolkit
 from orchestrator.run.store import links
+from orchestrator.run.store.checksums import checksums, mismatches
 from orchestrator.run.store.differences import causes, first_few
 from orchestrator.run.store.marks import DONE, SPARE
 from orchestrator.run.store.status import Status, standing, survey
@@ -33,7 +36,7 @@ class Request:
 
     @cached_property
     def recipe(self) -> Recipe:
-        return load(self.name, self.profile, self.options)
+        return load(self.name, self.profile, self.options, self.data)
 
     @cached_property
     def workdir(self) -> Workdir:
@@ -48,7 +51,27 @@ class Request:
 
     @cached_property
     def planned(self) -> Planned:
-        return make_plan(self.recipe, self.data, self.options, self.workdir.existing(), self.workdir.digest)
+        return self.planned_beside([])
+
+    def planned_beside(self, steps: list[str]) -> Planned:
+        """Make the plan. A step keeps its directory if it is among these, or in the work directory."""
+        options = [*(self.recipe.record.options if self.recipe.record else []), *self.options]
+        existing = [*steps, *self.workdir.existing()]
+        planned = make_plan(self.recipe, self.data, options, existing, self.workdir.digest)
+        if not planned.missing:
+            self.check_files(planned.plan)
+        return replace(planned, plan=replace(planned.plan, settings=flat.settings(self.recipe)))
+
+    def check_files(self, plan: Plan) -> None:
+        """Refuse to run a variants/ID.yaml on other files than it was recorded with."""
+        if record := self.recipe.record:
+            found = checksums(self.workdir, plan.steps.values(), self.recipe.folders)
+            if problems := mismatches(record.checksums, found):
+                advice = (
+                    "Put them beside it or in --data-dir. To use others, delete its `recorded.checksums`."
+                )
+                lines = "".join(f"\n  {problem}" for problem in problems)
+                raise UserError(f"{self.name} was recorded with other files:{lines}\n{advice}")
 
     @property
     def plan(self) -> Plan:
@@ -86,15 +109,17 @@ class Request:
         why = causes(self.workdir, self.plan)
         earlier = (step for plan in self.workdir.variants().values() for step in plan.steps.values())
         forms = {step.form for step in earlier if self.workdir.has_finished(step)}
+        surely = {step.dir for step in trainings if step.form not in forms}  # and so is all that reads them
         retrained: dict[tuple[str, bool], list[str]] = {}
         for step in trainings:
             status = self.statuses[step.dir]
             stale = status.why if status.state == "pending" and not status.may_stay_done else None
             if cause := why.get(step.dir) or stale:
-                retrained.setdefault((cause, step.form in forms), []).append(step.name)
-        for (cause, same_commands), names in retrained.items():
+                spared = surely.isdisjoint(self.plan.with_needs([step.dir]))
+                retrained.setdefault((cause, spared), []).append(step.name)
+        for (cause, may_be_spared), names in retrained.items():
             listed = first_few(names, 12)
-            unless = " Any whose input comes out the same is taken over, not trained." * same_commands
+            unless = " Any whose input comes out the same is taken over, not trained." * may_be_spared
             note(f"this run supersedes the finished {listed}, because {cause}. The old stay on disk.{unless}")
 
     def check_ready(self) -> None:
@@ -114,8 +139,22 @@ class Request:
     def record(self) -> None:
         """Make this plan the latest variant, and copy its toolkits into the work directory."""
         self.workdir.record(self.plan)
+        self.write_recipe()
         for toolkit in self.planned.toolkits:
             copy_toolkit(toolkit, self.workdir.root)
+
+    def write_recipe(self) -> None:
+        """Write variants/ID.yaml. It is written again after downloads, for their checksums."""
+        plan, record = self.plan, self.recipe.record
+        found = checksums(self.workdir, plan.steps.values(), self.recipe.folders)
+        recorded = record.checksums if record else {}
+        known = {name: files for name, files in (recorded | found).items() if files}
+        text = flat.as_yaml(self.recipe, plan.variant, plan.options, known)
+        write_text(self.workdir.manifest(plan.variant).with_suffix(".yaml"), text)
+
+    def after_downloads(self) -> None:
+        self.check_files(self.plan)
+        self.write_recipe()
 
     def open(self, variant: str, snakemake: bool) -> None:
         """Record the plan for a script that was printed from it.

@@ -42,7 +42,27 @@ def run_here(request: Request, gpus: str | None, jobs: int | None) -> int:
     if not pool and gpus != "none":
         check_cpu_will_do(request)
     request.prepare(gpu=bool(pool))
-    return run_and_publish(request, lambda: LocalExecutor(request, jobs, pool).run(request.pending))
+
+    def work() -> dict[str, Failure]:
+        online = [step for step in request.pending if step.traits.online]
+        if request.recipe.record and (failed := download(request)):  # nothing may read them unchecked
+            return failed
+        try:
+            return LocalExecutor(request, jobs, pool).run(request.pending)
+        finally:
+            if online:
+                request.after_downloads()
+
+    return run_and_publish(request, work)
+
+
+def download(request: Request) -> dict[str, Failure]:
+    """Run the steps that need the network, on this machine."""
+    if not (online := [step for step in request.pending if step.traits.online]):
+        return {}
+    failed = LocalExecutor(request, None, []).run(online)
+    request.after_downloads()
+    return failed
 
 
 def run_on_slurm(request: Request, gpus: str | None, site: Path | None, wait: bool) -> int:
@@ -55,8 +75,7 @@ def run_on_slurm(request: Request, gpus: str | None, site: Path | None, wait: bo
     if not gpu and gpus != "none" and all(submitter.site[step.kind].gpus != "none" for step in trainings):
         check_cpu_will_do(request)
     request.prepare(gpu=gpu)
-    online = [step for step in request.pending if step.traits.online]
-    failed = LocalExecutor(request, None, []).run(online) if online else {}
+    failed = download(request)
     if failed or not request.pending:
         return run_and_publish(request, lambda: failed)
     run = ClusterRun(request, submitter)

@@ -1,84 +1,107 @@
-"""How two variants differ, in words. Plans are compared, so edits of the experiment and its data show too."""
+"""How variants differ, in the words of their recipes: by settings and by input files."""
 
-from difflib import SequenceMatcher
+import json
+from collections.abc import Sequence
+from typing import Any
 
 from orchestrator.plan.plan import Plan
 from orchestrator.plan.step import Step
 from orchestrator.run.store.workdir import Workdir
 
 MOST_LINES = 10
+# The settings that decide no translation,
+PRESENTATION = ("title", "about", "tables", "comparisons", "published", "needs_gpu", "stages", "score_on")
+# and those that reach a training only through the steps that it reads.
+INDIRECT = (
+    "decoding",
+    "bulk_decoding",
+    "bulk_decoder",
+    "test_decoder",
+    "data",
+    "corpora",
+    "metrics",
+    "seeds",
+)
+
+
+def differing(plans: Sequence[Plan]) -> dict[str, list[str]]:
+    """The settings in which some variants differ, each with its value in every one.
+
+    Variants of format 1 have not kept their settings, so with any of those the options stand in.
+    """
+    tables = [plan.settings for plan in plans]
+    if not all(tables):
+        given = [dict(option.split("=", 1) for option in plan.options) for plan in plans]
+        tables = [{"recipe": p.name, "profile": p.profile} | g for p, g in zip(plans, given, strict=True)]
+    columns = {key: [shown(table.get(key)) for table in tables] for table in tables for key in table}
+    return {key: values for key, values in columns.items() if len(set(values)) > 1}
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(shown, value))}]"
+    return "unset" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+
+def changed_settings(old: Plan, new: Plan) -> dict[str, str]:
+    changes = differing([old, new]).items()
+    return {key: f"{key} went from {was or '-':.60} to {now or '-':.60}" for key, (was, now) in changes}
 
 
 def causes(workdir: Workdir, plan: Plan) -> dict[str, str]:
     """Say why each step of a plan takes the place of a finished one, for those that do."""
     found = {}
     for old in workdir.variants().values():  # the newest that finished a step has the last word
+        if old.sweep or plan.sweep:
+            continue
         before, why = {step.name: step for step in old.steps.values()}, dict[str, str]()
+        changes = {k: v for k, v in changed_settings(old, plan).items() if not is_under(k, PRESENTATION)}
         for step in (step for step in plan.steps.values() if step.dir not in old.steps):
             earlier = before.get(step.name)
             inherited = next((why[need] for need in step.needs if need in why), None)
-            why[step.dir] = inherited or (difference(earlier, step) if earlier else f"{step.name} is new")
+            why[step.dir] = inherited or cause(plan, step, earlier, changes)
             if earlier and earlier.dir not in plan.steps and workdir.has_finished(earlier):
                 found[step.dir] = why[step.dir]
     return found
 
 
+def cause(plan: Plan, step: Step, earlier: Step | None, changes: dict[str, str]) -> str:
+    """Name the file or the settings that make a step new, though all that it reads is as before."""
+    for name, digest in step.files.items():
+        if earlier and digest not in earlier.files.values():
+            return f"{name} has changed" if name in earlier.files else f"{name} is new"
+    if model := next((model for model in plan.models if model.step == step.dir), None):
+        others = [*INDIRECT, *(["finetuning"] if model.parent is None else [])]
+        others += [f"models.{other.family}" for other in plan.models if other.family != model.family]
+        keys = [key for key in changes if not is_under(key, others)]
+    else:
+        keys = [key for key in changes if not {"training", "finetuning"} & set(key.split("."))] or [*changes]
+    if keys:
+        return first_few([changes[key] for key in keys], 3)
+    return f"the commands or the toolkit of {step.name} changed" if earlier else f"{step.name} is new"
+
+
+def is_under(key: str, sections: Sequence[str]) -> bool:
+    return any(f"{key}.".startswith(f"{section}.") for section in sections)
+
+
 def differences(old: Plan, new: Plan) -> list[str]:
-    """List the options, input files, commands and steps that changed from one variant to another."""
-    was, now = ([f"the recipe {plan.name}", *options(plan)] for plan in (old, new))
-    found = [f"{option} is gone" for option in was if option not in now]
-    found += [f"{option} is new" for option in now if option not in was]
-
+    """List the settings and input files that changed from one variant to another."""
     had, has = ({f: d for step in plan.steps.values() for f, d in step.files.items()} for plan in (old, new))
-    kept = set(had.values()) & set(has.values())  # a file that was only moved is the same
-    for file in had | has:
-        if file in had and file in has:
-            found += [f"{file} has changed"] * (had[file] != has[file])
-        elif (had.get(file) or has[file]) not in kept:
-            found.append(f"{file} is {'new' if file in has else 'gone'}")
-
-    before, after = ({step.name: step for step in plan.steps.values()} for plan in (old, new))
-    alike: dict[str, list[str]] = {}
-    for name, step in after.items():
-        earlier = before.get(name, step)
-        if earlier.hash == step.hash or set(earlier.files.values()) != set(step.files.values()):
-            continue
-        inherited = [need[-12:] for need in earlier.needs] != [need[-12:] for need in step.needs]
-        if not inherited or words_of(earlier) != words_of(step) or earlier.toolkits != step.toolkits:
-            alike.setdefault(difference(earlier, step).replace(name, "\0", 1), []).append(name)
-    for change, (first, *others) in alike.items():
-        found.append(change.replace("\0", first) + (f"; likewise {first_few(others)}" if others else ""))
-    for label, steps, other in (("gone", before, after), ("new", after, before)):
-        if names := [name for name in steps if name not in other]:
-            found.append(f"steps that are {label}: {first_few(names)}")
+    found = [f"{file} has changed" for file in has if had.get(file, has[file]) != has[file]]
+    found += changed_settings(old, new).values()
     if len(found) > MOST_LINES:
         found[MOST_LINES - 1 :] = [f"and {len(found) - MOST_LINES + 1} more differences"]
-    return found or ["only the order of the steps or options"]
-
-
-def difference(old: Step, new: Step) -> str:
-    """Name the first thing in which two versions of a step differ."""
-    if changed := [name for name, digest in new.files.items() if digest not in old.files.values()]:
-        return f"{changed[0]} has changed" if changed[0] in old.files else f"{changed[0]} is new"
-    a, b = map(words_of, (old, new))
-    for operation, i, j, k, m in SequenceMatcher(None, a, b, autojunk=False).get_opcodes():
-        if operation != "equal":
-            flag = f"{a[i - 1]} " if i and a[i - 1].startswith("--") else ""
-            was, now = (f"`{flag}{' '.join(part):.80}`" if part else "nothing" for part in (a[i:j], b[k:m]))
-            return f"{new.name} has {now} where it had {was}"
-    return f"the toolkit or plumbing of {new.name} has changed"
-
-
-def words_of(step: Step) -> list[str]:
-    """The words of a step's commands, without the hashes in the names of folders."""
-    body = step.body
-    for folder in (step.dir, *step.needs, *step.toolkits):
-        body = body.replace(folder, folder[:-13])
-    return body.replace("\\\n", "").split()
+    hashes = {step.hash for step in old.steps.values()}
+    names = [step.name for step in new.steps.values() if step.hash not in hashes]
+    return found or [f"the commands or toolkits of {first_few(names)}" if names else "no setting or file"]
 
 
 def options(plan: Plan) -> list[str]:
-    return [f"--profile {plan.profile}"] * bool(plan.profile) + [f"--set {option}" for option in plan.options]
+    given = [f"--profile {plan.profile}"] * bool(plan.profile) + [
+        f"--set {option}" for option in plan.options
+    ]
+    return given + [f"--sweep {option}" for option in plan.sweep.get("options", [])]
 
 
 def first_few(names: list[str], most: int = 4) -> str:

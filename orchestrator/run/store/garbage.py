@@ -116,6 +116,7 @@ def collect(workdir: Workdir, drop: Collection[str], confirm: Callable[[str], bo
         needed = Inventory(workdir, drop).kept(drop)
         for name in drop:
             workdir.manifest(name).unlink(missing_ok=True)
+            workdir.manifest(name).with_suffix(".yaml").unlink(missing_ok=True)
         for folder in workdir.root.glob("variants/*"):  # the results of variants that are not the latest
             if folder.is_dir() and not workdir.manifest(folder.name).exists():
                 remove(folder)

@@ -68,7 +68,7 @@ def test_only_a_real_start_makes_a_snakefile_the_latest_variant(lab):
     before = published()
     snakemake(lab, "-n")
     assert published() == before
-    assert len(list(lab.root.glob("variants/*"))) == 1
+    assert len(list(lab.root.glob("variants/*.json"))) == 1
     snakemake(lab)
     assert all(old != new for old, new in zip(before, published(), strict=True))
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 
 import pytest
@@ -55,9 +54,11 @@ def test_variants_that_differ_in_their_files_alone_are_told_apart(lab):
     mono.write_text(mono.read_text() + "town tree\n")
     lab.run("--stage", "data", "--set", "title=Other")
     changes = lab.orch("gc").stdout.split(f"From {old} to the latest:\n")[1].split("\n\n")[0].splitlines()
-    assert changes[:2] == ["  --set title=Other is new", f"  {mono} has changed"]
-    (training,) = changes[2:]
-    assert re.fullmatch(r"  base has `.*40` where it had `.*50`; likewise child", training)
+    assert changes == [
+        f"  {mono} has changed",
+        "  title went from A tiny experiment to Other",
+        "  training.max_updates went from 50 to 40",
+    ]
 
 
 def test_a_shared_file_is_freed_only_with_its_last_name(lab):

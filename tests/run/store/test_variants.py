@@ -40,7 +40,7 @@ def test_a_report_on_an_older_variant_leaves_the_latest_alone(lab):
     export(Workdir(lab.root), "child", lab.folder / "old", old)
     assert [Exported.read(lab.folder / name).variant for name in ("old", "new")] == [old, latest(lab)]
     lab.orch("gc", "--drop", old, "--yes")
-    assert [path.stem for path in lab.root.glob("variants/*")] == [latest(lab)]
+    assert [path.stem for path in lab.root.glob("variants/*")] == [latest(lab)] * 2
 
 
 def test_an_older_run_that_ends_later_leaves_the_latest_alone(lab):
