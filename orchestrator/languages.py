@@ -110,6 +110,8 @@ class Language:
         """The sacreBLEU tokenizer. 13a is the custom, but knows only ASCII punctuation; intl knows all."""
         if self.tokenizer == "mecab":
             return "ja-mecab"
+        if self.base == "ko" and self.script in ("Kore", "Hang"):
+            return "ko-mecab"
         if self.script in CHINESE:
             return "zh"
         if self.script in UNSPACED:

@@ -54,13 +54,13 @@ def score(tests: Tests, further: Further, among: tuple[str, ...]) -> None:
 
 
 @required("--metric", type=click.Choice(["bleu", "chrf", "chrf++", "ter"]))
-@click.option("--pieces", type=(str, FILE), metavar="NAME FILE", help="A SentencePiece model, for spBLEU.")
+@click.option("--pieces", type=FILE, help="A SentencePiece model, for spBLEU.")
 @tests_option
 @further_option
-def measure(metric: str, pieces: tuple[str, Path] | None, tests: Tests, further: Further) -> None:
+def measure(metric: str, pieces: Path | None, tests: Tests, further: Further) -> None:
     """Write the score of one of sacreBLEU's metrics as JSON, with each sentence's statistics."""
     for _, tokenizer, texts, output in read(tests, further):
-        metrics.measure(metrics.sacrebleu_metric(metric, *pieces or (tokenizer, None)), texts).write(output)
+        metrics.measure(metrics.sacrebleu_metric(metric, tokenizer, pieces), texts).write(output)
 
 
 @required("--signature", help="What decides the numbers.")

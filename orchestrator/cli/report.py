@@ -15,15 +15,18 @@ from orchestrator.cli.workdir import directory_argument
     type=click.Choice(["markdown", "latex", "csv"]),
     help="Print tables to paste, and write nothing.",
 )
+@click.option("--booktabs", is_flag=True, help="For LaTeX: use the rules of the booktabs package.")
 @click.option("--variant", metavar="ID", help="Default: the latest. `orch gc` lists them.")
-def report(directory: Path, style: str | None, variant: str | None) -> None:
+def report(directory: Path, style: str | None, booktabs: bool, variant: str | None) -> None:
     """Write report.html and results.json from what has finished, and print the tables."""
-    from orchestrator.results.formats import FORMATS
+    from orchestrator.results.formats import FORMATS, latex
     from orchestrator.results.legend import legend
     from orchestrator.results.publish import done_steps, publish, read_results
     from orchestrator.run.store.status import standing, survey
     from orchestrator.run.store.workdir import Workdir
 
+    if booktabs and style != "latex":
+        raise click.UsageError("--booktabs goes with --format latex.")
     workdir = Workdir(directory)
     plan = workdir.plan(variant)
     statuses = survey(workdir, plan)
@@ -34,4 +37,4 @@ def report(directory: Path, style: str | None, variant: str | None) -> None:
     if style == "csv":  # the other formats have a place for these
         for line in [f"Warning: {text}" for text in results.warnings] + legend(results, "failed_checks"):
             click.echo(line, err=True)
-    click.echo(FORMATS[style](results))
+    click.echo(latex(results, booktabs=True) if booktabs else FORMATS[style](results))

@@ -34,7 +34,11 @@ class Data:
         for item in self.inputs:
             checks = self.checks[item if item.use == "test" else None]
             if item.source.check_language and not item.split_from:
-                checks.append(self.check_language(item))
+                checks.append(self.check_language(item, self.read(item), self.sides(item), item.data))
+                checks += [
+                    self.check_language(item, read, [x], name)
+                    for name, x, read in self.further_references(item)
+                ]
             if item.source.evaluation_only:
                 self.overlap(item)
             if item.use == "test":
@@ -86,8 +90,13 @@ class Data:
         named = [roles.get(name, name) for name in named_anywhere(item.source)]
         wanted = also + [x for x in further if find_label(x, named)]
         parts = self.sources.parts(item.source, item.key, sides, wanted, roles)
-        files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
         also = wanted if all(map(languages_of, parts)) else also + further
+        return self.reading(item.data, parts, sides, also, held_out)
+
+    def reading(
+        self, name: str, parts: list[Part], sides: list[str], also: list[str], held_out: bool
+    ) -> Output:
+        files = {file.path: file.sha256 for part in parts for file in files_of(part) if file.sha256}
         text, identity = (
             self.graph.render(
                 "read", parts=[written(p, local) for p in parts], sides=sides, also=also, held_out=held_out
@@ -99,10 +108,39 @@ class Data:
         ]
         makes = [f"{form}{side}.txt" for form in ("", "given/")[: 1 + held_out] for side in sides]
         # Only reading shows which further languages there are, so a glob stands for those.
-        body, about = Shell(text, downloads, files), f"Read {item.data}"
+        body, about = Shell(text, downloads, files), f"Read {name}"
         return self.graph.add(
-            "read", f"read.{item.data}", body, "data", about, [*makes, "*.txt", REPORT], identity=identity
+            "read", f"read.{name}", body, "data", about, [*makes, "*.txt", REPORT], identity=identity
         )
+
+    @once
+    def further_references(self, item: Input) -> list[tuple[str, str, Output]]:
+        """The name, the language and the folder as read of each of a set's further references."""
+        found, sides = [], self.sides(item)
+        for label, sources in item.source.references.items():
+            if not (language := find_label(item.roles.get(label, label), sides)):
+                message = f"{item.data} has no side '{label}'. It has {', '.join(sides)}."
+                raise self.recipe.document.error((*item.key, "references", label), message)
+            main = self.sources.parts(item.source, item.key, sides, [], item.roles)
+            for number in range(len(sources) * (language in item.sides)):
+                name = f"{item.data}.{language}.reference{number + 2}"
+                parts = self.sources.reference(item, label, number, language, main)
+                found.append((name, language, self.reading(name, parts, [language], [], True)))
+        return found
+
+    @once
+    def references(self, item: Input, language: str, given: bool) -> list[Output]:
+        """All references of a set in one language, line for line: as they were given, or in NFC."""
+        found = [(self.given if given else self.file)(item, language)]
+        for name, _, read in (each for each in self.further_references(item) if each[1] == language):
+            files = {"nfc.txt": read / f"{language}.txt", "given.txt": read / f"given/{language}.txt"}
+            like, rows = self.file(item, language), self.folder(item) / "rows.npy"
+            body = self.graph.render("reference", files=files, like=like, rows=rows)
+            step = self.add(
+                "clean", f"clean.{name}", body, f"Drop from {name} the rows that its set lost", [*files]
+            )
+            found.append(step / ("given.txt" if given else "nfc.txt"))
+        return found
 
     def taken_from(self, whole: Input) -> dict[str, Input]:
         names = {other.name for other in self.sharing(whole)}
@@ -127,7 +165,8 @@ class Data:
     @cached_property
     def held_out(self) -> list[Output]:
         kept_out = [item for item in self.inputs if item.use != "train" and not item.source.evaluation_only]
-        return list(dict.fromkeys(map(self.whole_set, kept_out)))
+        further = [read for item in kept_out for _, _, read in self.further_references(item)]
+        return list(dict.fromkeys([*map(self.whole_set, kept_out), *further]))
 
     def cleaning(
         self,
@@ -178,14 +217,13 @@ class Data:
         command = self.graph.render("import-lines", file=file, reference=self.file(item, language), rows=rows)
         return Shell(command, command, {file: digest} if digest else {})
 
-    def check_language(self, item: Input) -> Output:
-        read, among = self.read(item), self.recipe.languages
-        sides = {side: read / f"{side}.txt" for side in self.sides(item)}
+    def check_language(self, item: Input, read: Output, languages: list[str], name: str) -> Output:
+        sides, among = {side: read / f"{side}.txt" for side in languages}, self.recipe.languages
         body = self.graph.render(
             "check-language", name=item.data, report=read / REPORT, sides=sides, among=among
         )
-        about = f"Check that the sides of {item.data} are in their languages"
-        return self.add("check", f"check-language.{item.data}", body, about)
+        about = f"Check that the sides of {name} are in their languages"
+        return self.add("check", f"check-language.{name}", body, about)
 
     def check_apart(self, item: Input) -> list[Output]:
         """Only references count: the sets of two target languages may well share their sources."""
@@ -203,7 +241,13 @@ class Data:
 
     def overlap(self, item: Input, rewritten: Sequence[Output] = ()) -> Output | None:
         train = [self.folder(other) for other in self.inputs if other.use == "train"]
-        body = self.graph.render("overlap", held_out=self.folder(item), train=[*train, *rewritten])
+        further = [file for side in item.sides for file in self.references(item, side, False)[1:]]
+        values: dict[str, object] = {
+            "held_out": self.folder(item),
+            "further": further,
+            "train": [*train, *rewritten],
+        }
+        body = self.graph.render("overlap", **values)
         about = f"Count the lines of {item.name} that were trained on"
         return self.add("check", f"overlap.{item.name}", body, about, [REPORT]) if train else None
 

@@ -42,5 +42,6 @@ KINDS = {
     "collect": Kind(),
     "readable": Kind(comes_along=True, aside=True),
     "score": Kind(cost=2),
+    "measure": Kind(cost=3, comes_along=True),
     "compare": Kind(comes_along=True),  # in format 1 only
 }

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from orchestrator.corpus.read.globs import Stem, stem
 from orchestrator.files import short_hash
 from orchestrator.plan.graph import Graph
+from orchestrator.plan.shell import Output
 
 UNSAFE = re.compile(r"[^\w.-]|^\.", re.ASCII)
 
@@ -22,7 +23,7 @@ def matches(folder: Path, pattern: str) -> list[tuple[Stem, Path]]:
     return sorted((stem(pattern, name), folder / name) for name in found if (folder / name).is_file())
 
 
-def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum: str | None) -> str:
+def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum: str | None) -> Output:
     """Plan a download into the data directory, and return the path by which later steps read it.
 
     The file's place is part of the step's identity, since another data directory may hold other bytes.
@@ -44,4 +45,4 @@ def download(graph: Graph, data_dir: Path, url: str, path: str | None, checksum:
     step = graph.add(
         "download", f"download.{name}", body, "data", f"Download {name}, unless it is there", [link]
     )
-    return str(step / link)
+    return step / link

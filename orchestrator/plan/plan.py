@@ -33,6 +33,9 @@ class Metric:
         """A number that is higher for a better score."""
         return score if self.higher_is_better else -score
 
+    def text(self, score: float) -> str:
+        return f"{score:.{self.decimals}f}"
+
 
 STANDARD_METRICS = {"bleu": Metric("bleu", "BLEU"), "chrf": Metric("chrf", "chrF")}  # every score has these
 
@@ -174,9 +177,10 @@ class Plan:
         if not chosen:
             raise UserError(f"the stage '{stage}' has no step{' that these models need' * bool(only)}.")
         chosen |= self.with_needs({c for score in self.scores if score.step in chosen for c in score.checks})
-        # Checks and comparisons come along whenever what they look at does.
+        # Checks and metrics come along whenever what they look at does, and bring their downloads.
         riders = [step for step in self.steps.values() if step.traits.comes_along]
-        chosen.update(step.dir for step in riders if chosen.issuperset(step.needs))
+        at_hand = chosen | {step.dir for step in self.steps.values() if step.traits.online}
+        chosen |= self.with_needs(step.dir for step in riders if at_hand.issuperset(step.needs))
         steps = [step for step in self.steps.values() if step.dir in chosen]
         early = self.with_needs(step.dir for step in steps if step.traits.checks)
         return sorted(steps, key=lambda step: step.dir not in early)

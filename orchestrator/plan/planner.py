@@ -9,7 +9,7 @@ from orchestrator.plan.commands import Commands
 from orchestrator.plan.data import Data
 from orchestrator.plan.export import plan_export
 from orchestrator.plan.graph import Graph
-from orchestrator.plan.plan import STANDARD_METRICS, Plan, Trained, row
+from orchestrator.plan.plan import Plan, Trained, row
 from orchestrator.plan.readable import plan_links
 from orchestrator.plan.replica import Replica
 from orchestrator.plan.scoring import Scoring
@@ -72,7 +72,7 @@ def make_plan(
         models=models,
         others={name: about for name, system in recipe.systems.items() if (about := described(system))},
         scores=scores,
-        metrics=list(STANDARD_METRICS.values()),
+        metrics=Scoring(replicas[0]).metrics,
         round_trips=list(texts.round_trips),
         tables={
             title: list(dict.fromkeys(row(route.system.label, route.pivot) for route in routes))

@@ -1,6 +1,10 @@
 """Translating the test sets, scoring them and naming each system's rivals."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from orchestrator.plan.graph import OUT
+from orchestrator.plan.metrics import Scored, metrics_of
 from orchestrator.plan.plan import STANDARD_METRICS, Score, with_needs
 from orchestrator.plan.replica import Replica
 from orchestrator.plan.shell import Shell
@@ -14,12 +18,22 @@ class Scoring:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.data = replica.texts.data
+        self.metrics, self.folders = metrics_of(self.texts)
 
     def plan(self) -> list[Score]:
-        scores: dict[Route, list[Score]] = {}
+        scored: dict[Route, dict[Pair, Scored]] = {}
         for system in self.recipe.systems.values():
             for pivot, printers in self.translations(system).items():
-                scores[Route(system, pivot)] = self.score(system, "pivot" if pivot else "direct", printers)
+                name = f"{system.name}{self.replica.suffix}.{'pivot' if pivot else 'direct'}"
+                found = self.score(name, printers.items())
+                scored[Route(system, pivot)] = dict(zip(printers, found, strict=True))
+                for folder in (folder for folder in self.folders if not folder.about.together):
+                    folder.measure(name, found)
+        for folder in (folder for folder in self.folders if folder.about.together and scored):
+            folder.measure(
+                f"all{self.replica.suffix}", [s for each in scored.values() for s in each.values()]
+            )
+        scores = {route: self.cells(route, found) for route, found in scored.items()}
         for comparison in self.recipe.comparisons:
             against = [score for route in comparison.against for score in scores.get(route, [])]
             for score in scores.get(comparison.route, []):
@@ -53,54 +67,72 @@ class Scoring:
             found.setdefault(pivot, {})[test] = self.graph.render("print", command=command, source=side.file)
         return found
 
-    def score(self, system: System, route: str, printers: dict[Pair, Shell]) -> list[Score]:
-        name = system.name + self.replica.suffix
+    def score(self, name: str, candidates: Iterable[tuple[Pair, Shell]]) -> list[Scored]:
+        """Add a step that scores translations of dev or test sets, each of which a command prints."""
+        pairs, printers = zip(*candidates, strict=True)
+        files = [f"{n}.{pair.target}.txt" for n, pair in enumerate(pairs)]
         tests = [
-            {
-                "print": printer,
-                "language": test.target,
-                "tokenizer": self.texts.metric(test.target),
-                "hypothesis": f"{OUT}/{n}.{test.target}.txt",
-                "references": [self.data.given(input_of(test), test.target)],
-                "measurement": f"{OUT}/{n}.json",
-            }
-            for n, (test, printer) in enumerate(printers.items())
+            self.texts_of(pair, given=True)
+            | {"print": printer, "hypothesis": f"{OUT}/{file}", "measurement": f"{OUT}/{n}.json"}
+            for n, (pair, printer, file) in enumerate(zip(pairs, printers, files, strict=True))
         ]
         body = self.graph.render("score", tests=tests, among=self.recipe.languages)
         ends = ["json", "nfc", *(f"{metric}.json" for metric in STANDARD_METRICS)]
-        makes = [f"{n}.{end}" for n, test in enumerate(printers) for end in (f"{test.target}.txt", *ends)]
-        about = f"Score {', '.join(map(str, printers))}"
-        step = self.graph.add("score", f"score.{name}.{route}", body, "evaluate", about, makes)
+        makes = [*files, *(f"{n}.{end}" for n in range(len(pairs)) for end in ends)]
+        about = f"Score {', '.join(dict.fromkeys(map(str, pairs)))}"
+        step = self.graph.add("score", f"score.{name}", body, "evaluate", about, makes)
+        return [
+            Scored(
+                hypothesis=step / files[n],
+                figures=step / f"{n}.json",
+                texts=self.texts_of(pair, given=False) | {"hypothesis": step / f"{n}.nfc"},
+                statistics={metric: step / f"{n}.{metric}.json" for metric in STANDARD_METRICS},
+            )
+            for n, pair in enumerate(pairs)
+        ]
+
+    def texts_of(self, test: Pair, given: bool) -> dict[str, Any]:
+        """What templates see of a test set: with its references as they were given, or in NFC."""
+        return {
+            "source": self.data.file(input_of(test), test.source),
+            "references": self.data.references(input_of(test), test.target, given),
+            "source_language": test.source,
+            "language": test.target,
+            "tokenizer": self.texts.metric(test.target),
+        }
+
+    def cells(self, route: Route, scored: dict[Pair, Scored]) -> list[Score]:
+        system, step = route.system, next(iter(scored.values())).figures.step
         used = with_needs(self.graph.steps, [step])
         general = [*self.data.checks[None], *self.texts.round_trips]
         checks = [check for check in general if self.graph.steps[check].needs[0] in used]
         rewritten = [step for step in self.replica.corpora.rewritten if step in used]
         scores = []
-        for n, test in enumerate(printers):
+        for test, files in scored.items():
             item = input_of(test)
             original, reference = self.data.file(item, test.source), self.data.file(item, test.target)
             overlaps = self.data.overlaps(item, test.target, rewritten)
             scores.append(
                 Score(
-                    model=name,
+                    model=system.name + self.replica.suffix,
                     system=system.label,
                     variation=system.variation,
-                    route=route,
+                    route="pivot" if route.pivot else "direct",
                     source=test.source,
                     target=test.target,
                     testset=self.data.set_name(test),
                     seed=self.replica.seed,
                     step=step,
-                    hypothesis=step / f"{n}.{test.target}.txt",
-                    scores=step / f"{n}.json",
+                    hypothesis=files.hypothesis,
+                    scores=files.figures,
                     reference=reference,
                     given=self.data.given(item, test.target),
                     original=original,
                     texts=[reference.step],
                     overlaps=overlaps,
                     checks=[*checks, *self.data.checks[item], *overlaps.values()],
-                    statistics={metric: step / f"{n}.{metric}.json" for metric in STANDARD_METRICS},
-                    measured_by=dict.fromkeys(STANDARD_METRICS, step),
+                    statistics=dict(files.statistics),
+                    measured_by={metric: file.step for metric, file in files.statistics.items()},
                 )
             )
         return scores

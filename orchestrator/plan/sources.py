@@ -1,7 +1,8 @@
 """Turning what `data:` says into the parts that `orch corpus read` takes."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from orchestrator.messages import suggest
 from orchestrator.plan import places
 from orchestrator.plan.graph import Graph
 from orchestrator.recipe.document import Key
-from orchestrator.recipe.recipe import Recipe
+from orchestrator.recipe.recipe import Input, Recipe
 from orchestrator.recipe.source import PLACE, READING, ROWS, Source
 
 
@@ -60,6 +61,19 @@ class Sources:
                         key, f"there is no file or column for {side}. It needs {', '.join(sides)}."
                     )
         return found
+
+    def reference(self, item: Input, label: str, number: int, language: str, main: list[Part]) -> list[Part]:
+        """The parts of a further reference, which take their order from those of the set itself."""
+        scope, source = Scope(item.source, item.key).enter(item.source), item.source.references[label][number]
+        if not item.source.sides and source.given("path", "url", "parts"):
+            scope = replace(scope, options=scope.pick(ROWS))  # how to read one file says nothing of another
+        scope = scope.enter(source, "references", label, number)
+        files = [file for _, file in self.files(scope, item.roles)]
+        orders = [dict(islice(part.files.items(), 1)) for part in main]
+        return [
+            Part(files={language: file}, order=order, **scope.pick(ROWS))
+            for file, order in zip(files, orders if len(orders) == len(files) else repeat({}), strict=False)
+        ]
 
     def checked(self, scope: Scope) -> Source:
         """Return a scope's source, after refusing any key that is no option, language or role."""
@@ -138,7 +152,12 @@ class Sources:
         folder = self.recipe.document.origin(scope.path_key).folder
         if url := url or (None if folder else self.mirrored(path or "")):
             return [
-                ((), File(path=places.download(self.graph, self.data_dir, url, path, checksum), **options))
+                (
+                    (),
+                    File(
+                        path=str(places.download(self.graph, self.data_dir, url, path, checksum)), **options
+                    ),
+                )
             ]
         if checksum:
             raise self.error((*scope.key, "checksum"), "a checksum goes with a url.")

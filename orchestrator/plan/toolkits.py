@@ -15,6 +15,7 @@ from orchestrator.messages import UserError, suggest
 from orchestrator.plan.shell import Shell, quoted
 from orchestrator.recipe import document as documents
 from orchestrator.recipe.checked import Checked, validate
+from orchestrator.recipe.metrics import MetricDescription
 
 BUILT_IN = Path(str(files("orchestrator.templates")))
 PLUMBING = "orch"
@@ -58,6 +59,8 @@ class Description(Checked):
     """Whether its `translate` template takes a list of models as `model`."""
     honours: dict[str, str | list[Any]] = {}
     """What its templates act on: `any` for a section or a setting, or the values that a setting may have."""
+    metric: MetricDescription | None = None
+    """For a folder with a `measure` template."""
     progress: str | None = None
     """A pattern that finds the number of updates in its log."""
     failures: list[KnownFailure] = []

@@ -136,6 +136,8 @@ class Inputs:
             fault = "split", "give either lines or leave."
         elif source.evaluation_only and (item.use != "test" or whole):
             fault = "evaluation_only", "only a test set with files of its own can be for evaluation only."
+        elif source.references and (item.use == "train" or whole):
+            fault = "references", "only a dev or test set with files of its own can have further references."
         elif item.use != "train" and source.given("filter", "exclude"):
             fault = next(iter(source.given("filter", "exclude"))), "dev and test sets are not filtered."
         elif absent := [name for name in item.exclude if name not in self.found or name == item.name]:

@@ -39,7 +39,8 @@ def json_schema() -> dict[str, Any]:
     source = definitions["Source"]
     source["properties"]["member"] = {"anyOf": [source["properties"]["member"], STRING]}
     definitions["Source"] = {"anyOf": [source, STRING, {"type": "array", "items": reference("Source")}]}
-    definitions["Vocabularies"] = {"anyOf": [definitions["Vocabularies"], STRING]}
+    for name in ("Vocabularies", "MetricEntry"):
+        definitions[name] = {"anyOf": [definitions[name], STRING]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **reference("Settings"), **schema}
 
 

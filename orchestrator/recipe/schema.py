@@ -5,6 +5,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from orchestrator.recipe.checked import Checked
+from orchestrator.recipe.metrics import MetricEntry, Metrics
 from orchestrator.recipe.settings import Decoding, Filter, Mixing, Network, Text, Training
 from orchestrator.recipe.source import Source
 
@@ -213,6 +214,8 @@ class Settings(Checked):
     shards: Annotated[int, Field(ge=1, le=1000)] = 1
     """A corpus is translated in this many steps."""
     score_on: list[Literal["dev", "test"]] = ["test"]
+    metrics: Metrics = Field([MetricEntry.model_construct(name=name) for name in ("bleu", "chrf")])
+    """Of bleu, chrf, chrf++, ter, spbleu, comet and your own. The first decides which system is better."""
 
     filter: Filter = Filter()
     """For all training inputs. By default pairs have at most 2,000 characters a side and a ratio of 9."""

@@ -154,7 +154,7 @@ class ShellTokenizer(Checked):
 class Text(Section):
     tokenizers: dict[str, Literal["moses", "mecab", "jieba", "icu", "none"] | ShellTokenizer] = {}
     """By language. The others get a default that suits them."""
-    metrics: dict[str, Literal["13a", "intl", "zh", "ja-mecab", "char", "none"]] = {}
+    metrics: dict[str, Literal["13a", "intl", "zh", "ja-mecab", "ko-mecab", "char", "none"]] = {}
     """The tokenizer of sacreBLEU, by language."""
     truecase: list[str] = []
     """The inputs that truecasers learn from. With none, case is left alone."""

@@ -26,7 +26,7 @@ PLACE = ("path", "url", "checksum", "manual")
 READING = tuple(name for name in FileOptions.model_fields if name not in PLACE)
 ROWS = ("every", "offset", "undecodable")
 # those that only a whole corpus takes,
-WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only")
+WHOLE = ("split", "lines", "leave", "exclude", "filter", "check_language", "evaluation_only", "references")
 # and those that mean nothing without another.
 PARTNERS = {"on": "join", "seed": "phrases", "lines": "split", "leave": "split"}
 
@@ -58,6 +58,8 @@ class Source(Checked, FileOptions):
     lines: PositiveInt | None = None
     leave: PositiveInt | None = None
 
+    references: dict[str, list["Source"]] = {}
+    """For a dev or test set: each language's further references, beside the one that it has."""
     exclude: list[str] = []
     """Drop the pairs that share a line with these inputs."""
     filter: Filter = Filter()
@@ -123,7 +125,8 @@ class Source(Checked, FileOptions):
         if inner and all(part.given("path", "url") for part in inner.values()):
             for name in self.given(*PLACE):
                 yield (name,), "each file inside has its own path or url, so put this beside one of those."
+        inner |= {("references", x, n): s for x, each in self.references.items() for n, s in enumerate(each)}
         for key, part in inner.items():
-            for name in part.given(*WHOLE, *(("every", "offset") if key[0] in self.sides else ())):
+            for name in part.given(*WHOLE, *(("every", "offset") if key[0] not in lists else ())):
                 yield (*key, name), "this holds for a whole corpus: put it beside the languages or `parts`."
             yield from (((*key, *deeper), why) for deeper, why in part.unused_options())

@@ -12,19 +12,20 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from orchestrator.plan.plan import STANDARD_METRICS
 from orchestrator.results.legend import legend
 from orchestrator.results.rows import Results
-from orchestrator.results.tables import MEASURES, Figure, Table, all_systems, recipe_tables
+from orchestrator.results.tables import OFF, PAPER, Figure, Table, all_systems, recipe_tables
 from orchestrator.results.templates import JINJA, one_line
 
 
 def printed_tables(results: Results) -> list[Table]:
-    return [part for table in recipe_tables(results) for part in table.showing(*MEASURES)]
+    return [part for table in recipe_tables(results) for part in table.showing(OFF, PAPER)]
 
 
-def from_template(name: str, results: Results) -> str:
+def from_template(name: str, results: Results, **options: bool) -> str:
     values = {"warnings": results.warnings, "tables": printed_tables(results), "legend": legend(results)}
-    return JINJA.get_template(name).render(values).rstrip()
+    return JINJA.get_template(name).render(values | options).rstrip()
 
 
 def terminal(results: Results) -> str:
@@ -72,11 +73,17 @@ def spreadsheet(results: Results) -> str:
     writer = csv.writer(file, lineterminator="\n")
     names, means = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
     extras = ["published", "variant", "ceiling", "seen_in_training", "seen_in_dev"]
-    writer.writerow([*names, "seeds", "bleu", "spread", "marks", *means, *extras])
+    others = [metric.name for metric in results.plan.metrics if metric.name not in STANDARD_METRICS]
+    further = ["chrf_spread", *(f"{name}{end}" for name in others for end in ("", "_spread"))]
+    writer.writerow(map(csv_field, [*names, "seeds", "bleu", "spread", "marks", *means, *extras, *further]))
     for cell in all_systems(results).cells:
-        first, bleu = cell.rows[0], [len(cell.rows), cell.bleu, cell.spread, "".join(cell.marks)]
+        first, bleu = (
+            cell.rows[0],
+            [len(cell.rows), cell.value("bleu"), cell.spread("bleu"), "".join(cell.marks)],
+        )
         seen = [truediv(*first["seen"][t]) if t in first["seen"] else None for t in ("training", "dev")]
-        more = [cell.published, first["variant"], cell.mean("ceiling"), *seen]
+        more = [cell.published, first["variant"], cell.mean("ceiling"), *seen, cell.spread("chrf")]
+        more += [figure for name in others for figure in (cell.value(name), cell.spread(name))]
         writer.writerow(map(csv_field, [*map(first.get, names), *bleu, *map(cell.mean, means), *more]))
     return file.getvalue().removesuffix("\n")
 
@@ -88,5 +95,6 @@ def csv_field(value: str | float | None) -> str | float | None:
     return value and round(value, 4)
 
 
-markdown, latex = partial(from_template, "tables.md.j2"), partial(from_template, "tables.tex.j2")
+markdown = partial(from_template, "tables.md.j2")
+latex = partial(from_template, "tables.tex.j2", booktabs=False)
 FORMATS: dict[str, Callable[[Results], str]] = {"markdown": markdown, "latex": latex, "csv": spreadsheet}

@@ -11,7 +11,12 @@ from orchestrator.results.templates import JINJA, listed
 def legend(results: Results, part: str = "whole") -> list[str]:
     """The lines of the legend, or of one part of it. Each part is a macro of the template."""
     cells = all_systems(results).cells
-    values = {"cells": cells, "marks": marks(cells), "bleu_signatures": bleu_signatures(cells)}
+    values: dict[str, object] = {"cells": cells, "marks": marks(cells), "first": results.plan.metrics[0]}
+    values["signed"] = {metric.title: signatures(cells, metric.name) for metric in results.plan.metrics}
+    values["missing"] = {
+        metric.name: [cell.score.row for cell in cells if cell.value(metric.name) is None]
+        for metric in results.plan.metrics
+    }
     limits = {"NOISY": NOISY, "SIGNIFICANT": SIGNIFICANT}
     macros = JINJA.get_template("legend.txt.j2").make_module(vars(results) | values | limits)
     return str(getattr(macros, part)()).splitlines()
@@ -38,9 +43,10 @@ def name_rivals(rivals: list[Score], variation: str) -> str:
     return "the best of " * (len(set(names)) > 1) + listed(names) + " with the same suffix" * bool(suffix)
 
 
-def bleu_signatures(cells: list[Cell]) -> dict[str, list[str]]:
-    """Each BLEU signature with its target languages, or with its columns where a language has several."""
-    signed = [(cell.score, row["signature"]) for cell in cells for row in cell.rows]
+def signatures(cells: list[Cell], metric: str) -> dict[str, list[str]]:
+    """Each signature of a metric with its target languages, or its columns where a language has several."""
+    rows = [(cell.score, row["metrics"]) for cell in cells for row in cell.rows]
+    signed = [(score, metrics[metric]["signature"]) for score, metrics in rows if metric in metrics]
     counts = Counter(target for target, _ in {(score.target, signature) for score, signature in signed})
     found: dict[str, list[str]] = {}
     for score, signature in signed:

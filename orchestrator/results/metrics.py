@@ -11,6 +11,7 @@ from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
+from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
 
 from orchestrator.corpus import lines
 from orchestrator.files import digest, read_json, short_hash
@@ -52,7 +53,8 @@ def sacrebleu_metric(name: str, tokenizer: str, model: Path | None = None) -> Me
         except (OSError, RuntimeError):
             raise UserError(f"{model} is not a SentencePiece model.") from None
         bleu.tokenizer = lambda line: " ".join(pieces.EncodeAsPieces(line))
-        bleu.tokenizer_signature = f"{tokenizer}-{digest(model)[:8]}"
+        known = {Path(each["url"]).name: each["signature"] for each in SPM_MODELS.values()}
+        bleu.tokenizer_signature = f"{known.get(model.name, 'spm')}-{digest(model)[:8]}"
     return bleu
 
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from statistics import fmean, stdev
 
-from orchestrator.plan.plan import Score
+from orchestrator.plan.plan import Metric, Score
 from orchestrator.results.rows import Results, Row
 
-BLEU, CHRF, OFF, PAPER = "BLEU", "chrF", "off", "paper"
-MEASURES = {BLEU: "BLEU", CHRF: "chrF", OFF: "lines off target", PAPER: "the paper's BLEU"}  # with captions
+OFF, PAPER = "off", "paper"  # the measures that are not the titles of metrics
+CAPTIONS = {OFF: "lines off target", PAPER: "the paper's BLEU"}
 WIDEST = 8  # figures side by side; a table with more is split into one for each measure
 
 
@@ -28,22 +28,24 @@ class Cell:
         values = [row[name] for row in self.rows]
         return None if None in values else fmean(values)
 
-    @property
-    def bleu(self) -> float:
-        return fmean(row["bleu"] for row in self.rows)
+    def value(self, metric: str) -> float | None:
+        """The mean of a metric over the finished seeds, unless one of them still lacks it."""
+        found = [row["metrics"].get(metric) for row in self.rows]
+        return None if None in found else fmean(each["score"] for each in found)
 
     @property
     def unseeded(self) -> bool:
         """Whether several seeds share one translation, as they do for a file or a command."""
         return len(self.planned) > 1 and len({score.hypothesis for score in self.planned}) == 1
 
-    @property
-    def spread(self) -> float | None:
+    def spread(self, metric: str) -> float | None:
         """Half the confidence interval or, in a plan with several seeds, the standard deviation."""
-        if len(self.planned) == 1:
-            low, high = self.rows[0]["interval"]
-            return float(max(self.bleu - low, high - self.bleu))  # either end may be cut off, at 0 or 100
-        return None if self.unseeded or len(self.rows) == 1 else stdev(float(r["bleu"]) for r in self.rows)
+        if (value := self.value(metric)) is None:
+            return None
+        found = [row["metrics"][metric] for row in self.rows]
+        if len(self.planned) == 1:  # either end may be cut off, as at 0 or 100
+            return max((abs(float(end) - value) for end in found[0]["interval"] or ()), default=None)
+        return None if self.unseeded or len(found) == 1 else stdev(float(each["score"]) for each in found)
 
     @property
     def unfinished(self) -> str:
@@ -79,7 +81,8 @@ class Table:
     title: str
     systems: list[str]
     columns: dict[str, dict[str, Cell]]  # the cells of each column, by system
-    measures: tuple[str, ...] = (BLEU,)  # side by side under each column
+    metrics: list[Metric]  # the first has the marks, the ± and the bold
+    measures: tuple[str, ...] = ()  # side by side under each column
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -93,7 +96,7 @@ class Table:
 
     @property
     def caption(self) -> str:
-        shown = MEASURES[self.measures[0]] if len(self.measures) == 1 else "scores"
+        shown = CAPTIONS.get(self.measures[0], self.measures[0]) if len(self.measures) == 1 else "scores"
         return f"{self.title}: {shown}" + (f" on {self.testset}" if self.testset else "")
 
     def heading(self, column: str, short: bool = False) -> str:
@@ -102,9 +105,12 @@ class Table:
         name = f"{cells[0].score.source}-{cells[0].score.target}" if short and self.testset else column
         return f"{name} (seen)" if any(cell.rows[0]["seen"] for cell in cells) else name
 
-    def showing(self, *measures: str) -> list["Table"]:
-        """This table with these measures side by side or, if that is too wide, a table for each."""
-        shown = tuple(m for m in measures if m != PAPER or any(c.published is not None for c in self.cells))
+    def showing(self, *others: str) -> list["Table"]:
+        """This table with its metrics and other measures side by side or, if too wide, a table for each."""
+        paper = any(c.published is not None for c in self.cells) and any(
+            m.name == "bleu" for m in self.metrics
+        )
+        shown = (*(metric.title for metric in self.metrics), *(m for m in others if m != PAPER or paper))
         groups = [shown] if len(shown) * len(self.columns) <= WIDEST else [(measure,) for measure in shown]
         return [replace(self, measures=group) for group in groups]
 
@@ -118,11 +124,17 @@ class Table:
         unfinished = cell.unfinished if measure == self.measures[0] else ""
         if measure == OFF:
             return Figure(percent(cell.mean("off_target")), unfinished)
-        if measure == CHRF:
-            return Figure(f"{cell.mean('chrf'):.1f}", unfinished)
-        text, spread = f"{cell.bleu:.1f}", "" if cell.spread is None else f"{cell.spread:.1f}"
-        best = max(other.bleu for other in self.columns[column].values())
-        return Figure(text, unfinished, spread, "".join(cell.marks), best=text == f"{best:.1f}")
+        metric = next(metric for metric in self.metrics if metric.title == measure)
+        if (value := cell.value(metric.name)) is None:
+            return Figure()
+        if metric != self.metrics[0]:
+            return Figure(metric.text(value), unfinished)
+        text, spread = metric.text(value), cell.spread(metric.name)
+        values = (other.value(metric.name) for other in self.columns[column].values())
+        best = metric.text(max((each for each in values if each is not None), key=metric.merit))
+        return Figure(
+            text, unfinished, "" if spread is None else metric.text(spread), "".join(cell.marks), text == best
+        )
 
 
 def percent(share: float | None) -> str:
@@ -140,7 +152,8 @@ def all_systems(results: Results) -> Table:
     for score, row in results.rows:
         columns[score.column][score.row].rows.append(row)
     listed = [system for systems in plan.tables.values() for system in systems]
-    return select("All systems", [*listed, *(score.row for score, _ in results.rows)], columns)
+    whole = Table("All systems", [*listed, *(score.row for score, _ in results.rows)], columns, plan.metrics)
+    return select(whole.title, whole.systems, whole)
 
 
 def recipe_tables(results: Results) -> list[Table]:
@@ -148,15 +161,20 @@ def recipe_tables(results: Results) -> list[Table]:
     whole, wanted = all_systems(results), results.plan.tables
     listed = {system for systems in wanted.values() for system in systems}
     rest = "Other systems" if listed else "Scores", [name for name in whole.systems if name not in listed]
-    tables = [select(title, systems, whole.columns) for title, systems in [*wanted.items(), rest]]
+    tables = [select(title, systems, whole) for title, systems in [*wanted.items(), rest]]
     return [table for table in tables if table.systems]
 
 
-def select(title: str, systems: list[str], columns: dict[str, dict[str, Cell]]) -> Table:
+def select(title: str, systems: list[str], whole: Table) -> Table:
     """A table of the finished cells of some systems. Systems and columns without any are left out."""
     found = {
         column: finished
-        for column, cells in columns.items()
+        for column, cells in whole.columns.items()
         if (finished := {name: cells[name] for name in systems if name in cells and cells[name].rows})
     }
-    return Table(title, [s for s in dict.fromkeys(systems) if any(s in c for c in found.values())], found)
+    return Table(
+        title,
+        [s for s in dict.fromkeys(systems) if any(s in c for c in found.values())],
+        found,
+        whole.metrics,
+    )

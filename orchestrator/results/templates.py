@@ -29,6 +29,18 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def unnumbered(caption: str) -> str:
+    """A caption without its "Table 3: ", since LaTeX numbers the tables itself."""
+    rest = re.sub(r"(?i)^table \w?[\d.]+\w?\b[:.,]? *", "", caption)
+    return re.sub("^(scores|lines|the) ", lambda word: word[0].capitalize(), rest)
+
+
+def latex_labels(captions: Iterable[str]) -> list[str]:
+    """A label for each table, such as tab:table-3-bleu-on-test. No two are the same."""
+    words = ["-".join(re.findall("[a-z0-9]+", caption.lower().replace("+", "p"))) for caption in captions]
+    return [f"tab:{text}" + f":{n + 1}" * (text in words[:n]) for n, text in enumerate(words)]
+
+
 JINJA = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=select_autoescape(["html.j2"]),
@@ -40,4 +52,7 @@ JINJA.filters |= {
     "markdown": lambda text: MARKDOWN.sub(r"\\\g<0>", one_line(text)),
     "latex": lambda text: re.sub("-(?=-)", "-{}", one_line(text).translate(LATEX)),  # -- would make a dash
     "number": "{:,}".format,
-} | {function.__name__: function for function in (one_line, listed, duration, percent)}
+} | {
+    function.__name__: function
+    for function in (one_line, listed, duration, percent, unnumbered, latex_labels)
+}

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.files import write_json
+from orchestrator.languages import Language
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import Metric
 from orchestrator.results import metrics
@@ -179,3 +180,15 @@ def test_a_mark_is_for_beating_the_best_rival(rivals, earned):
     assert beats(Metric("bleu", "BLEU"), 30, scores, p_values) == earned
     errors = {name: 100 - value for name, value in scores.items()}
     assert beats(Metric("ter", "TER", higher_is_better=False), 70, errors, p_values) == earned
+
+
+def test_korean_is_scored_as_sacrebleu_scores_it(tmp_path):
+    reference = write(tmp_path / "ko", ["어제 다섯 명의 아이들이 기차를 타고 도시에 갔습니다."] * 3)
+    hypothesis = write(tmp_path / "own", ["어제 다섯 아이들은 기차를 타고 도시로 갔습니다."] * 3)
+    ours = score(hypothesis, reference, "ko", Language.parse("kor_Hang").metric, [])
+    theirs = sacrebleu(reference, "-i", hypothesis, "-l", "en-ko", "--confidence")
+    assert (ours["bleu"], ours["signature"]) == (
+        pytest.approx(theirs["score"], abs=1e-5),
+        theirs["signature"],
+    )
+    assert Language.parse("ko").metric == "ko-mecab"

@@ -104,9 +104,12 @@ def test_latex_keeps_names_and_marks_as_text(awkward):
     assert text.isascii() and not re.search(r"(?<!\\)[%_#]", text)
 
 
-def typeset(root):
+def typeset(root, *options):
     head = r"\documentclass[11pt]{article} \textwidth=16cm \begin{document}"  # as wide as an ACL paper
-    (root / "paper.tex").write_text("\n".join([head, report(root, "--format", "latex"), r"\end{document}"]))
+    head = head.replace(r"\begin", r"\usepackage{booktabs} \begin") if options else head
+    (root / "paper.tex").write_text(
+        "\n".join([head, report(root, "--format", "latex", *options), r"\end{document}"])
+    )
     done = subprocess.run(["pdflatex", "-interaction=nonstopmode", "paper"], cwd=root, capture_output=True)
     assert done.returncode == 0, done.stdout
     return done.stdout
@@ -154,3 +157,19 @@ def test_the_terminal_keeps_names_as_text_and_wide_characters_aligned(tmp_path):
 def test_the_legend_ends_with_how_the_recipe_was_run(tmp_path, profile, about, options, line):
     stage(tmp_path, plan_of("currey2019"), profile=profile, about=about, options=options)
     assert f"\n{line}\n\nThe report is" in report(tmp_path)
+
+
+def test_latex_tables_have_labels_and_leave_the_numbering_to_latex(tmp_path):
+    stage(tmp_path, plan_of("currey2019", "paper", "tables={表一: [firat], 表二: [firat]}"))
+    text = report(tmp_path, "--format", "latex")
+    labels = re.findall(r"\\caption\{.*\}\n\\label\{(tab:[-:\w]+)\}", text, re.ASCII)
+    assert len(set(labels)) == text.count(r"\begin{table*}") > 3 and "tab:table-3-bleu" in labels
+    assert r"\caption{BLEU}" in text and "Table 3" not in text and "rule" not in text
+
+
+def test_booktabs(awkward):
+    text = report(awkward, "--format", "latex", "--booktabs")
+    assert "hline" not in text and text.count(r"\toprule") == text.count(r"\bottomrule") == 2
+    if not shutil.which("kpsewhich") or subprocess.call(["kpsewhich", "booktabs.sty"]):
+        pytest.skip("needs LaTeX with booktabs")
+    typeset(awkward, "--booktabs")

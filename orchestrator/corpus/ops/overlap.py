@@ -37,9 +37,10 @@ def shared(corpus: dict[str, Path], others: Sequence[Path]) -> Shared:
 @options.output_folder
 @required("--held-out", type=EXISTING, help="A test set's folder or file.")
 @repeated("--train", type=EXISTING, required=True, help="Training text: a file or folder.")
-def overlap(held_out: Path, train: Sequence[Path], output: Path) -> None:
+@repeated("--reference", "further", type=FILE, help="A further reference of the test set.")
+def overlap(held_out: Path, train: Sequence[Path], output: Path, further: Sequence[Path] = ()) -> None:
     """Count the held-out lines that occur in the training text."""
-    found = shared(sides_of(held_out), train)
+    found = shared(sides_of(held_out) | {f"reference {n}": file for n, file in enumerate(further, 2)}, train)
     files.write_json(output / "report.json", vars(found))
     note(f"{found} occur in the training text")
 

@@ -1,7 +1,7 @@
 """Setting the files of several languages side by side, by position or by id."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, repeat, zip_longest
 
@@ -9,26 +9,27 @@ from orchestrator.corpus.read import formats
 from orchestrator.corpus.read.input_file import InputFile, Record, Row
 from orchestrator.messages import UserError
 
+Sides = Sequence[tuple[str, InputFile]]  # each file with its language
 
-def align(sides: dict[str, InputFile]) -> Iterator[Row]:
+
+def align(sides: Sides) -> Iterator[Row]:
     """The rows of one file for each language."""
-    sides = {
-        language: replace(file, spec=file.spec.model_copy(update={"among": [*sides, *file.spec.among]}))
-        for language, file in sides.items()
-    }
+    among = [language for language, _ in sides]
+    files = [replace(f, spec=f.spec.model_copy(update={"among": among + f.spec.among})) for _, f in sides]
+    sides = list(zip(among, files, strict=True))
     keyed, readers = [], []
-    for language, file in sides.items():
+    for language, file in sides:
         records = formats.read(file, [language])
         first = next(records, None)
         keyed.append(first is not None and first[0] is not None)
         readers.append(chain([first] if first else [], records))
     # Test sets number every segment, so a missing one is a fault; a keyed corpus may well have gaps.
-    gapped = [s for s in sides.values() if s.spec.key or formats.format_of(s, 1) == "keyed"]
+    gapped = [s for s in files if s.spec.key or formats.format_of(s, 1) == "keyed"]
     if all(keyed):
-        one_file = len({file.path for file in sides.values()}) == 1
-        return _by_id(list(sides.values()), readers, gaps=bool(gapped) or one_file)
+        one_file = len({file.path for file in files}) == 1
+        return _by_id(files, readers, gaps=bool(gapped) or one_file)
     if gapped and any(keyed):
-        other = list(sides.values())[keyed.index(False)]
+        other = files[keyed.index(False)]
         raise UserError(f"{gapped[0]} has ids and {other} has none, so they cannot be aligned.")
     return trimmed(_by_position(sides, readers))
 
@@ -46,7 +47,7 @@ def trimmed(rows: Iterable[Row]) -> Iterator[Row]:
         yield row
 
 
-def _by_position(sides: dict[str, InputFile], readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
+def _by_position(sides: Sides, readers: Iterable[Iterator[Record]]) -> Iterator[Row]:
     """Pair the files' lines in order, and stop unless their text ends on the same line.
 
     A blank last line opposite a sentence could be an empty side, but just as well hide a missing line.
@@ -60,11 +61,11 @@ def _by_position(sides: dict[str, InputFile], readers: Iterable[Iterator[Record]
         raise _unequal(sides)
 
 
-def _unequal(sides: dict[str, InputFile]) -> UserError:
+def _unequal(sides: Sides) -> UserError:
     def count(language: str, file: InputFile) -> int:
         return sum(1 for _ in trimmed(row for _, row in formats.read(file, [language])))
 
-    counts = ", ".join(f"{file} has {count(language, file):,}" for language, file in sides.items())
+    counts = ", ".join(f"{file} has {count(language, file):,}" for language, file in sides)
     return UserError(
         f"Aligned files must have the same number of lines, but {counts}, blank last lines aside."
     )

@@ -141,13 +141,12 @@ class Reader:
         for language in languages:
             if language not in part.files:
                 raise MissingSide(language, f"There is no file for '{language}' beside {_describe(part)}.")
-        sides = [self._sources(part, part.files[language]) for language in languages]
-        members = {x: [found[:2] for found in self._unpack(part.files[x])] for x in languages}
-        if fault := unpaired(members):
+        files = [*part.order.items(), *((language, part.files[language]) for language in languages)]
+        sides = [[(x, source) for source in self._sources(part, file)] for x, file in files]
+        if fault := unpaired({x: [found[:2] for found in self._unpack(file)] for x, file in files}):
             raise UserError(f"In {_describe(part)}, {fault}")
-        return chain.from_iterable(
-            align(dict(zip(languages, sources, strict=True))) for sources in zip(*sides, strict=True)
-        )
+        rows = chain.from_iterable(map(align, zip(*sides, strict=True)))
+        return (row[len(part.order) :] for row in rows) if part.order else rows
 
     def _joined(self, part: Part, languages: list[str]) -> Iterator[Row]:
         """Join parts on one language. A side comes from the first part that has it, and its first match."""

@@ -66,6 +66,7 @@ class Part(BaseModel):
     files: dict[str, File] = {}  # one file for each language
     join: list["Part"] = []  # the rows of the first whose `on` side occurs in the others, with their sides
     phrases: int | None = None  # this many generated lines
+    order: dict[str, File] = {}  # files that `files` must align with, and whose order the rows take
     on: str | None = None
     seed: int = 1
     every: PositiveInt = 1  # take each n-th row,
@@ -74,7 +75,7 @@ class Part(BaseModel):
 
     @property
     def own_files(self) -> list[File]:
-        return [self.file] if self.file else list(self.files.values())
+        return [self.file] if self.file else [*self.files.values(), *self.order.values()]
 
 
 def files_of(part: Part) -> list[File]:

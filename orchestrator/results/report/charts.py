@@ -25,8 +25,8 @@ class Axis:
 
     @staticmethod
     def up_to(value: float) -> "Axis":
-        """An axis for BLEU, from 0 to a round number."""
-        unit, value = 10 if value > 10 else 1, min(value, 100)
+        """An axis from 0 to a round number."""
+        unit = 10 ** math.floor(math.log10(max(value, 1)))
         return Axis(0, unit * next(n for n in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if n * unit >= value))
 
     @staticmethod
@@ -61,9 +61,14 @@ class Curve:
     seeds: list[list[Points]]  # for each seed, a line for each of the names
 
 
-def bleu_axis(table: Table) -> Axis:
-    """One axis for the bars of every column."""
-    return Axis.up_to(max((max(c.bleu + (c.spread or 0), c.published or 0) for c in table.cells), default=0))
+def score_axis(table: Table) -> Axis:
+    """One axis for the bars of every column, which show the first metric."""
+    name = table.metrics[0].name
+    values = [cell.value(name) or 0 for cell in table.cells]
+    ends = [value + (cell.spread(name) or 0) for value, cell in zip(values, table.cells, strict=True)]
+    top = max([0, *ends, *(cell.published or 0 for cell in table.cells if name == "bleu")])
+    high = Axis.up_to(min(top, 100) if max([0, *values]) < 100.01 else top).high  # an interval may pass 100
+    return Axis(-Axis.up_to(-min(values)).high if min([0, *values]) < 0 else 0, high)
 
 
 def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curve]]:
@@ -99,7 +104,7 @@ def curve(names: list[str], seeds: list[list[Checkpoints]]) -> Curve | None:
     ]
     updates, values = zip(*(point for seed in lines for line in seed for point in line), strict=True)
     across = Axis(0, max(*updates, 1))
-    up = Axis.up_to(max(values)) if key == "dev_bleu" else Axis.around(min(values), max(values))
+    up = Axis.up_to(min(max(values), 100)) if key == "dev_bleu" else Axis.around(min(values), max(values))
     placed = [
         [[(across.place(x), round(100 - up.place(y), 1)) for x, y in line] for line in s] for s in lines
     ]

@@ -9,7 +9,7 @@ from orchestrator.plan.plan import Plan
 from orchestrator.results.legend import legend
 from orchestrator.results.report import charts, lineage, samples
 from orchestrator.results.rows import Results
-from orchestrator.results.tables import BLEU, CHRF, PAPER, all_systems, recipe_tables
+from orchestrator.results.tables import PAPER, all_systems, recipe_tables
 from orchestrator.results.templates import JINJA
 from orchestrator.run.store.status import Status
 
@@ -27,9 +27,9 @@ def render(root: Path, results: Results, statuses: dict[str, Status]) -> str:
         statuses=statuses,
         done=marks,
         whole=whole,
-        tables=[table.showing(BLEU, CHRF, PAPER) for table in recipe_tables(results)],
+        tables=[table.showing(PAPER) for table in recipe_tables(results)],
         legend={part: legend(results, part) for part in ("reading", "off_target", "signatures")},
-        bleu_axis=charts.bleu_axis(whole),
+        score_axis=charts.score_axis(whole),
         curves=charts.curves(root, plan, marks),
         samples=samples.examples(root, whole, marks),
         outline=lineage.outline(plan),
