@@ -20,6 +20,7 @@ MODULES = {
     "cancel": "workdir",
     "gc": "workdir",
     "report": "report",
+    "compare": "compare",
     "export": "export",
     "translate": "export",
     "toolkit": "toolkit",

@@ -2,18 +2,32 @@
 
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from orchestrator.values import EXISTING_FILE, FOLDER, POSITIVE
 
+if TYPE_CHECKING:
+    from orchestrator.run.request import Request
+
 
 def variant_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options that decide the plan."""
+    """The options that decide the plan, and what of it is run."""
     options = [
+        click.option("--stage", default="all", help="Run only this stage, and what it needs."),
+        click.option(
+            "--only", multiple=True, metavar="MODEL", help="Run only this model, its scores and its needs."
+        ),
         click.option("--profile", help="paper (the default), small or demo."),
         click.option("--set", "options", multiple=True, metavar="KEY=VALUE", help="Change a setting."),
+        click.option(
+            "--sweep",
+            "sweeps",
+            multiple=True,
+            metavar="'KEY=[A, B]'",
+            help="Try each value, and name the best on dev.",
+        ),
         click.option("--workdir", "root", type=FOLDER, help="Default: runs/NAME-PROFILE, or runs/NAME."),
         click.option("--data-dir", type=FOLDER, help="Where a profile's files are, or are downloaded to."),
     ]
@@ -22,10 +36,18 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
+def request_for(name: str, how: dict[str, Any], sweeps: tuple[str, ...], **choices: Any) -> "Request":
+    """A run or a sweep. The command that a sweep prints runs in the same way, which `how` has."""
+    from orchestrator.run.request import Request
+    from orchestrator.run.sweep import Sweep
+
+    given = {key: value for key, value in how.items() if value and (key, value) != ("executor", "local")}
+    running = tuple(f"--{key}" if value is True else f"--{key}={value}" for key, value in given.items())
+    return Sweep(name, sweeps=sweeps, running=running, **choices) if sweeps else Request(name, **choices)
+
+
 @click.command()
 @click.argument("name", required=False, metavar="[NAME|FILE]")
-@click.option("--stage", default="all", help="Run only this stage, and what it needs.")
-@click.option("--only", multiple=True, metavar="MODEL", help="Run only this model, its scores and its needs.")
 @variant_options
 @click.option("--dry-run", is_flag=True, help="Print the pending work as a script, and run nothing.")
 @click.option(
@@ -48,9 +70,7 @@ def recipe(name: str | None, dry_run: bool, form: str | None, **choices: Any) ->
     how = {key: choices.pop(key) for key in ("executor", "gpus", "jobs", "site", "wait")}
     if (how["site"] or how["wait"]) and how["executor"] != "slurm":
         raise click.UsageError("--site and --wait go with --executor slurm.")
-    from orchestrator.run.request import Request
-
-    request = Request(name, **choices)
+    request = request_for(name, how, **choices)
     if dry_run:
         from orchestrator.run.executors.dry_run import bash
         from orchestrator.run.executors.snakefile import snakefile
@@ -70,6 +90,4 @@ def recipe(name: str | None, dry_run: bool, form: str | None, **choices: Any) ->
 @variant_options
 def open_(name: str, variant: str, snakemake: bool, **choices: Any) -> None:
     """Record a plan in its work directory, as the script of a dry run does first."""
-    from orchestrator.run.request import Request
-
-    Request(name, **choices).open(variant, snakemake)
+    request_for(name, {}, **choices).open(variant, snakemake)

@@ -21,7 +21,9 @@ def report(directory: Path, style: str | None, booktabs: bool, variant: str | No
     """Write report.html and results.json from what has finished, and print the tables."""
     from orchestrator.results.formats import FORMATS, latex
     from orchestrator.results.legend import legend
-    from orchestrator.results.publish import done_steps, publish, read_results
+    from orchestrator.results.publish import publish
+    from orchestrator.results.reading import done_steps, read_results
+    from orchestrator.results.variants import of_sweep
     from orchestrator.run.store.status import standing, survey
     from orchestrator.run.store.workdir import Workdir
 
@@ -32,6 +34,9 @@ def report(directory: Path, style: str | None, booktabs: bool, variant: str | No
     statuses = survey(workdir, plan)
     if style is None:
         click.echo(publish(workdir, plan, statuses))
+        return
+    if plan.sweep:
+        click.echo(of_sweep(workdir, plan).text(style, booktabs=booktabs))
         return
     results = read_results(workdir, plan, done_steps(standing(workdir, plan, statuses)))
     if style == "csv":  # the other formats have a place for these

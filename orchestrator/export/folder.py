@@ -73,7 +73,7 @@ def check_revisions(name: str, scripts: Iterable[str], revisions: dict[str, int]
 
 def export(workdir: Workdir, model: str, folder: Path, variant: str | None = None) -> Exported:
     """Copy a model of a variant, by default the latest, into a folder that appears only when it is whole."""
-    from orchestrator.results.publish import changed_inputs  # slow to import, and of no use to `translate`
+    from orchestrator.results.reading import changed_inputs  # slow to import, and of no use to `translate`
 
     plan = workdir.plan(variant)
     wanted = finished(workdir, plan, model)
@@ -115,6 +115,8 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
 
 def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
     """What to export, once all of it is sure to be done and intact."""
+    if plan.sweep:
+        raise UserError(f"this is a sweep. Choose with --variant: {', '.join(plan.sweep['commands'])}.")
     if model not in plan.exports and model in plan.others:
         raise UserError(f"'{model}' cannot be exported, since it is not made of trained models alone.")
     if model not in plan.exports:

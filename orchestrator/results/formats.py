@@ -3,9 +3,10 @@
 import csv
 import io
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import truediv
+from typing import Any
 
 import rich.table
 from rich.cells import cell_len
@@ -15,7 +16,7 @@ from rich.text import Text
 from orchestrator.plan.plan import STANDARD_METRICS
 from orchestrator.results.legend import legend
 from orchestrator.results.rows import Results
-from orchestrator.results.tables import OFF, PAPER, Figure, Table, all_systems, recipe_tables
+from orchestrator.results.tables import OFF, PAPER, Cell, Figure, Table, all_systems, recipe_tables
 from orchestrator.results.templates import JINJA, one_line
 
 
@@ -23,20 +24,31 @@ def printed_tables(results: Results) -> list[Table]:
     return [part for table in recipe_tables(results) for part in table.showing(OFF, PAPER)]
 
 
-def from_template(name: str, results: Results, **options: bool) -> str:
-    values = {"warnings": results.warnings, "tables": printed_tables(results), "legend": legend(results)}
-    return JINJA.get_template(name).render(values | options).rstrip()
+def written(
+    style: str | None, warnings: Sequence[str], tables: list[Table], legend: list[str], booktabs: bool = False
+) -> str:
+    """Tables between their warnings and their legend: as markdown, as latex, or else for a terminal."""
+    if style is None:
+        blocks = [f"Warning: {warning}" for warning in warnings]
+        return "\n\n".join([*blocks, *map(terminal_table, tables), "\n".join(legend)])
+    template = JINJA.get_template({"markdown": "tables.md.j2", "latex": "tables.tex.j2"}[style])
+    return template.render(warnings=warnings, tables=tables, legend=legend, booktabs=booktabs).rstrip()
 
 
-def terminal(results: Results) -> str:
-    blocks = [f"Warning: {warning}" for warning in results.warnings]
-    return "\n\n".join([*blocks, *map(terminal_table, printed_tables(results)), "\n".join(legend(results))])
+def recipe_text(style: str | None, results: Results, **options: bool) -> str:
+    return written(style, results.warnings, printed_tables(results), legend(results), **options)
 
 
 def terminal_table(table: Table) -> str:
     """Lay out a table. Columns that do not fit the terminal go on underneath, so that no figure is cut."""
     width, several = shutil.get_terminal_size((120, 0)).columns, len(table.measures) > 1
-    names, gap = "\n" * (2 if several else 1) + "\n".join(table.systems), 4 if several else 2
+    labels = [
+        "\n".join(
+            [*[""] * several, heading * bool(table.front), *(one_line(texts[s]) for s in table.systems)]
+        )
+        for heading, texts in table.labels.items()
+    ]
+    names, gap = side_by_side(labels, 2), 4 if several else 2
     blocks: list[str] = []
     for column in table.columns:
         stacks = [
@@ -67,16 +79,18 @@ def side_by_side(blocks: list[str], gap: int) -> str:
     return "\n".join("".join(segment.text for segment in line).rstrip() for line in lines)
 
 
-def spreadsheet(results: Results) -> str:
-    """CSV, with a line for each system, route, test set and direction."""
+def spreadsheet(results: Results, more_fields: Callable[[Cell], dict[str, Any]] = lambda _: {}) -> str:
+    """CSV, with a line for each system, route, test set and direction, which may end in more fields."""
     file = io.StringIO()
     writer = csv.writer(file, lineterminator="\n")
     names, means = ["system", "route", "testset", "source", "target"], ["chrf", "off_target"]
     extras = ["published", "variant", "ceiling", "seen_in_training", "seen_in_dev"]
     others = [metric.name for metric in results.plan.metrics if metric.name not in STANDARD_METRICS]
     further = ["chrf_spread", *(f"{name}{end}" for name in others for end in ("", "_spread"))]
+    cells = all_systems(results).cells
+    further += more_fields(cells[0]) if cells else []
     writer.writerow(map(csv_field, [*names, "seeds", "bleu", "spread", "marks", *means, *extras, *further]))
-    for cell in all_systems(results).cells:
+    for cell in cells:
         first, bleu = (
             cell.rows[0],
             [len(cell.rows), cell.value("bleu"), cell.spread("bleu"), "".join(cell.marks)],
@@ -84,6 +98,7 @@ def spreadsheet(results: Results) -> str:
         seen = [truediv(*first["seen"][t]) if t in first["seen"] else None for t in ("training", "dev")]
         more = [cell.published, first["variant"], cell.mean("ceiling"), *seen, cell.spread("chrf")]
         more += [figure for name in others for figure in (cell.value(name), cell.spread(name))]
+        more += more_fields(cell).values()
         writer.writerow(map(csv_field, [*map(first.get, names), *bleu, *map(cell.mean, means), *more]))
     return file.getvalue().removesuffix("\n")
 
@@ -95,6 +110,5 @@ def csv_field(value: str | float | None) -> str | float | None:
     return value and round(value, 4)
 
 
-markdown = partial(from_template, "tables.md.j2")
-latex = partial(from_template, "tables.tex.j2", booktabs=False)
+terminal, markdown, latex = (partial(recipe_text, style) for style in (None, "markdown", "latex"))
 FORMATS: dict[str, Callable[[Results], str]] = {"markdown": markdown, "latex": latex, "csv": spreadsheet}

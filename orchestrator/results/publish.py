@@ -4,44 +4,22 @@ Only the latest variant has them at the top of the work directory, along with th
 """
 
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from orchestrator.files import write_json, write_text
 from orchestrator.messages import UserError, note
 from orchestrator.plan.plan import Plan
+from orchestrator.results import variants
 from orchestrator.results.formats import terminal
+from orchestrator.results.reading import done_steps, read_results
 from orchestrator.results.report import page
-from orchestrator.results.rows import Results, collect
 from orchestrator.run.store import links
-from orchestrator.run.store.marks import Mark
-from orchestrator.run.store.status import Status, changed_file, standing
+from orchestrator.run.store.status import Status, standing
 from orchestrator.run.store.workdir import Workdir
 
 FORMAT = 1  # of results.json
-
-
-def changed_inputs(workdir: Workdir, plan: Plan, steps: Iterable[str]) -> list[str]:
-    """A warning for each of these steps whose input file has been edited since it finished."""
-    changes = {
-        changed_file(workdir, plan.steps[step]) or mark.changed_link(workdir.root / step, workdir.digest)
-        for step in steps
-        if (mark := Mark.read(workdir.root / step))
-    }
-    advice = "since it was read, so this rests on its old text. Run the recipe again to use the new."
-    return [f"{change} {advice}" for change in sorted(filter(None, changes))]
-
-
-def done_steps(statuses: dict[str, Status]) -> set[str]:
-    return {directory for directory, status in statuses.items() if status.state == "done"}
-
-
-def read_results(workdir: Workdir, plan: Plan, done: Collection[str]) -> Results:
-    try:
-        return collect(workdir.root, plan, done, changed_inputs(workdir, plan, plan.steps))
-    except Exception as fault:
-        raise UserError(f"the scores in {workdir.root} cannot be read: {fault!r}") from fault
 
 
 def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
@@ -59,15 +37,18 @@ def publish(workdir: Workdir, plan: Plan, statuses: dict[str, Status]) -> str:
     json, html = folder / "results.json", folder / "report.html"
     try:
         results = read_results(workdir, plan, done_steps(statuses))
+        sweep = variants.of_sweep(workdir, plan) if plan.sweep else None
     except UserError:
         discard(json, html)
         raise
-    text = terminal(results)
+    text = sweep.text() if sweep else terminal(results)
+    rows = [row for variant in sweep.variants for row in variant.results.rows] if sweep else results.rows
     with noting_faults(json):
         head = {"format": FORMAT, "variant": plan.variant, "warnings": results.warnings}
-        write_json(json, head | {"scores": [row for _, row in results.rows]})
+        write_json(json, head | {"scores": [row for _, row in rows]})
     with noting_faults(html):
-        write_text(html, page.render(workdir.root, results, statuses))
+        shown = sweep or variants.beside(workdir, results)
+        write_text(html, page.render(workdir.root, results, statuses, shown))
         text += f"\n\nThe report is {html}"
     return text
 

@@ -1,6 +1,6 @@
 """Arranges the rows as the recipe's tables. A format then only has to escape and align their text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean, stdev
 
@@ -83,6 +83,12 @@ class Table:
     columns: dict[str, dict[str, Cell]]  # the cells of each column, by system
     metrics: list[Metric]  # the first has the marks, the ± and the bold
     measures: tuple[str, ...] = ()  # side by side under each column
+    front: dict[str, dict[str, str]] = field(default_factory=dict)  # columns in place of the systems' names
+
+    @property
+    def labels(self) -> dict[str, dict[str, str]]:
+        """The columns before the figures, each with its text for every row."""
+        return self.front or {"System": {name: name for name in self.systems}}
 
     @cached_property
     def cells(self) -> list[Cell]:

@@ -3,7 +3,8 @@
 import json
 import math
 from collections.abc import Collection
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 
@@ -59,6 +60,8 @@ class Curve:
     updates: int
     last: float  # the mean over seeds
     seeds: list[list[Points]]  # for each seed, a line for each of the names
+    running: bool = False
+    colours: tuple[int, ...] = ()  # where variants are laid over one another: the variant of each of `seeds`
 
 
 def score_axis(table: Table) -> Axis:
@@ -71,25 +74,46 @@ def score_axis(table: Table) -> Axis:
     return Axis(-Axis.up_to(-min(values)).high if min([0, *values]) < 0 else 0, high)
 
 
-def curves(root: Path, plan: Plan, done: Collection[str]) -> dict[str, list[Curve]]:
-    """The finished trainings, by family. A parent may have lost its files while its child is whole."""
-    finished = [model for model in plan.models if model.step in done]
-    checkpoints = {model.step: read_checkpoints(root / model.step) for model in finished}
+def curves(
+    root: Path, plan: Plan, done: Collection[str], running: Collection[str] = ()
+) -> dict[str, list[Curve]]:
+    """The finished and running trainings, by family. A whole child's parent may have lost its files."""
+    checkpoints = {
+        m.step: read_checkpoints(root / m.step) for m in plan.models if m.step in done or m.step in running
+    }
+    begun = [model for model in plan.models if model.step in done or checkpoints.get(model.step)]
     found: dict[str, list[Curve]] = {}
-    for name, family in {model.model: model.family for model in finished}.items():
-        chains = [ancestry(plan, model) for model in finished if model.model == name]
+    for name, family in {model.model: model.family for model in begun}.items():
+        chains = [ancestry(plan, model) for model in begun if model.model == name]
         seeds = [[checkpoints.get(model.step, []) for model in chain] for chain in chains]
         if drawn := curve([model.model for model in chains[0]], seeds):
-            found.setdefault(family, []).append(drawn)
+            unfinished = any(chain[-1].step in running for chain in chains)
+            found.setdefault(family, []).append(replace(drawn, running=unfinished))
+    return found
+
+
+def overlays(root: Path, plans: list[Plan]) -> list[Curve]:
+    """For each model that variants train differently, all those trainings as far as they have come."""
+    trainings: dict[str, dict[str, int]] = {}  # by model and step: the first variant that has it
+    for number, plan in enumerate(plans):
+        for model in plan.models:
+            trainings.setdefault(model.model, {}).setdefault(model.step, number)
+    found = []
+    for name, steps in trainings.items():
+        lines = [(n, read) for step, n in steps.items() if (read := read_checkpoints(root / step))]
+        if len({n for n, _ in lines}) > 1 and (drawn := curve([name], [[read] for _, read in lines])):
+            found.append(replace(drawn, colours=tuple(n for n, _ in lines)))
     return found
 
 
 def read_checkpoints(training: Path) -> Checkpoints:
-    """A training's checkpoints, or none if their file is lost or damaged."""
-    try:
-        return [json.loads(line) for line in (training / "metrics.jsonl").read_bytes().splitlines() if line]
-    except (OSError, ValueError):
-        return []
+    """A training's checkpoints, up to a line that is damaged or still being written."""
+    found: Checkpoints = []
+    with suppress(OSError, ValueError):
+        found.extend(
+            json.loads(line) for line in (training / "metrics.jsonl").read_bytes().splitlines() if line
+        )
+    return found
 
 
 def curve(names: list[str], seeds: list[list[Checkpoints]]) -> Curve | None:

@@ -11,10 +11,13 @@ from orchestrator.results.report import charts, lineage, samples
 from orchestrator.results.rows import Results
 from orchestrator.results.tables import PAPER, all_systems, recipe_tables
 from orchestrator.results.templates import JINJA
+from orchestrator.results.variants import Overview
 from orchestrator.run.store.status import Status
 
 
-def render(root: Path, results: Results, statuses: dict[str, Status]) -> str:
+def render(
+    root: Path, results: Results, statuses: dict[str, Status], overview: Overview | None = None
+) -> str:
     plan, whole = results.plan, all_systems(results)
     marks = {directory: status.mark for directory, status in statuses.items() if status.mark}
     seconds = {directory: mark.finished - mark.started for directory, mark in marks.items()}
@@ -22,6 +25,8 @@ def render(root: Path, results: Results, statuses: dict[str, Status]) -> str:
     for mark in marks.values():
         for name, packages in mark.versions.items():
             toolkits.setdefault(name, set()).update(packages)
+    running = {directory for directory, status in statuses.items() if status.state == "running"}
+    overlays = charts.overlays(root, [variant.plan for variant in overview.variants]) if overview else []
     return JINJA.get_template("report/report.html.j2").render(
         vars(results),
         statuses=statuses,
@@ -30,7 +35,10 @@ def render(root: Path, results: Results, statuses: dict[str, Status]) -> str:
         tables=[table.showing(PAPER) for table in recipe_tables(results)],
         legend={part: legend(results, part) for part in ("reading", "off_target", "signatures")},
         score_axis=charts.score_axis(whole),
-        curves=charts.curves(root, plan, marks),
+        curves=charts.curves(root, plan, marks, running),
+        overview=overview,
+        overlays=overlays,
+        has_variants=overview and (overview.comparison or overview.remarks or overlays),
         samples=samples.examples(root, whole, marks),
         outline=lineage.outline(plan),
         lineage=lineage.tree(plan),

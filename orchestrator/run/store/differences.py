@@ -10,7 +10,7 @@ from orchestrator.run.store.workdir import Workdir
 
 MOST_LINES = 10
 # The settings that decide no translation,
-PRESENTATION = ("title", "about", "tables", "comparisons", "published", "needs_gpu", "stages", "score_on")
+PRESENTATION = ("title", "about", "tables", "comparisons", "published", "needs_gpu", "stages")
 # and those that reach a training only through the steps that it reads.
 INDIRECT = (
     "decoding",
@@ -20,6 +20,7 @@ INDIRECT = (
     "data",
     "corpora",
     "metrics",
+    "score_on",
     "seeds",
 )
 

@@ -47,7 +47,8 @@ class Inventory:
 
     def kept(self, drop: Collection[str]) -> set[str]:
         """The steps that stay: the other variants', busy or awaited ones, and what those have yet to read."""
-        kept = self.busy.union(*(plan.steps for name, plan in self.variants.items() if name not in drop))
+        wanted = [plan for name, plan in self.variants.items() if name not in drop and not plan.sweep]
+        kept = self.busy.union(*(plan.steps for plan in wanted))  # a sweep's steps belong to its variants
         for plan in self.variants.values():
             kept |= plan.with_needs(self.busy & plan.steps.keys())
         for directory in (self.busy | self.awaited) & self.steps.keys():
@@ -96,7 +97,7 @@ def collect(workdir: Workdir, drop: Collection[str], confirm: Callable[[str], bo
     attic = [f"{ATTIC}/{path.name}" for path in workdir.root.glob(f"{ATTIC}/*")]
     print(found.table())
     for name, plan in found.variants.items():
-        if name != found.latest:
+        if name != found.latest and not plan.sweep and not found.variants[found.latest].sweep:
             changes = differences(plan, found.variants[found.latest])
             print(f"\nFrom {name} to the latest:", *changes, sep="\n  ")
     for title, names in {

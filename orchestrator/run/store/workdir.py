@@ -83,13 +83,17 @@ class Workdir:
 
     def record(self, plan: Plan) -> None:
         """Make this plan the latest variant."""
+        self.keep(plan)
+        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant})
+        write_json(self.root / "digests.json", self.digests)
+
+    def keep(self, plan: Plan) -> None:
+        """Add this plan to the variants."""
         if not self.index:
             write_json(self.root / INDEX, {"format": FORMAT})
         self.migrate()
         manifest = {"format": FORMAT} | plan.to_json()
         write_text(self.manifest(plan.variant), json.dumps(manifest, ensure_ascii=False))
-        write_json(self.root / INDEX, {"format": FORMAT, "variant": plan.variant})
-        write_json(self.root / "digests.json", self.digests)
 
     def migrate(self) -> None:
         """Bring a directory of format 1 up to date. This adds files, and changes none of a step's."""
