@@ -8,13 +8,14 @@ from tempfile import TemporaryDirectory
 
 import click
 import plumbing
+import scoring
 import toolkits
 from measure import compare, measure
 
 import orchestrator
 import recipes
 
-ROWS = ["prepare", "mix", "sample", "small", "base", "train", "demo", "plan", "medium", "large"]
+ROWS = ["prepare", "mix", "sample", "small", "base", "train", "score", "demo", "plan", "medium", "large"]
 
 
 def trained_model(data: Path, workdir: Path) -> Path:
@@ -50,6 +51,7 @@ def main(data_dir: Path, workdir: Path, pairs: int, rows: tuple[str, ...]) -> No
         "small": lambda folder: toolkits.small(bench(folder)),
         "base": lambda folder: toolkits.base(bench(folder), count=96),
         "train": lambda folder: toolkits.training(bench(folder), updates=300),
+        "score": lambda folder: scoring.table(data, folder),
         "demo": recipes.demo,
         "plan": recipes.planning,
         "medium": lambda folder: recipes.scale(data, folder, 290_000),

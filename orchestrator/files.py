@@ -20,11 +20,15 @@ def short_hash(*parts: str) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file in one move: a reader sees all of the old text or all of the new."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace a file in one move: a reader sees all of the old content or all of the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_bytes(content)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

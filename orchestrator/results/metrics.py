@@ -9,16 +9,17 @@ from typing import Any
 
 from sacrebleu.metrics.base import Metric
 from sacrebleu.metrics.bleu import BLEU
-from sacrebleu.metrics.chrf import CHRF
 from sacrebleu.metrics.ter import TER
 from sacrebleu.tokenizers.tokenizer_spm import SPM_MODELS
 
 from orchestrator.corpus import lines
 from orchestrator.files import digest, read_json, short_hash
 from orchestrator.messages import UserError
+from orchestrator.results.ngrams import QuickCHRF
 from orchestrator.results.statistics import NFC, RESAMPLES, SEED, Measurement
 
 Texts = list[list[str]]  # the lines of a translation, and then those of each reference
+FORMULAS: dict[type[Metric], str] = {BLEU: "bleu", QuickCHRF: "chrf", TER: "ter"}
 BOOTSTRAP = f"|bs:{RESAMPLES}|seed:{SEED}"
 
 
@@ -43,7 +44,7 @@ def sacrebleu_metric(name: str, tokenizer: str, model: Path | None = None) -> Me
         asian = tokenizer in ("zh", "ja-mecab")
         return TER(normalized=asian, asian_support=asian)
     if name in ("chrf", "chrf++"):
-        return CHRF(word_order=name.count("+"))
+        return QuickCHRF(word_order=name.count("+"))
     bleu = BLEU(tokenize="none" if model else tokenizer, force=True)
     if model:
         from sentencepiece import SentencePieceProcessor
@@ -60,7 +61,7 @@ def sacrebleu_metric(name: str, tokenizer: str, model: Path | None = None) -> Me
 
 def measure(metric: Metric, texts: Texts) -> Measurement:
     statistics = metric._extract_corpus_statistics(texts[0], texts[1:])
-    score, formula = metric._aggregate_and_compute(statistics).score, type(metric).__name__.lower()
+    score, formula = metric._aggregate_and_compute(statistics).score, FORMULAS[type(metric)]
     signature = str(metric.get_signature()).replace("|", f"{BOOTSTRAP}|", 1)
     return Measurement(score, signature, references_hash(texts), formula, statistics)
 

@@ -8,12 +8,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sacrebleu import BLEU, CHRF, TER
+from sacrebleu.significance import PairedTest
 
 from orchestrator.files import write_json
 from orchestrator.languages import Language
 from orchestrator.messages import UserError
 from orchestrator.plan.plan import Metric
 from orchestrator.results import metrics
+from orchestrator.results.ngrams import QuickCHRF
 from orchestrator.results.rows import beats, trusted_off_target
 from orchestrator.results.statistics import FORMULAS, Measurement
 
@@ -75,9 +78,6 @@ OPTIONS = {
 
 @pytest.mark.parametrize("name", OPTIONS)
 def test_intervals_and_p_values_are_those_of_sacrebleu(texts, name):
-    from sacrebleu import BLEU, CHRF, TER
-    from sacrebleu.significance import PairedTest
-
     names = ["good", "alike", "poor"]
     good, alike, poor = (measure(name, texts[n], texts["reference"]) for n in names)
     theirs = sacrebleu(texts["reference"], "-i", texts["good"], *OPTIONS[name], "--confidence")
@@ -101,6 +101,13 @@ def test_the_formula_of_the_resamples_is_that_of_sacrebleu(name, rows):
     found = metrics.measure(metrics.sacrebleu_metric(name, "13a"), list(map(list, zip(*rows, strict=True))))
     sums = np.array(found.statistics, float).sum(axis=0)[:, None]
     assert FORMULAS[found.formula][0](sums) == pytest.approx([found.score])
+
+
+@given(st.lists(st.tuples(*[st.text("ab 猫😀\t\u2028\0", max_size=12)] * 2), min_size=1))
+def test_the_quick_count_of_chrf_is_that_of_sacrebleu(rows):
+    hypotheses, references = zip(*rows, strict=True)
+    ours, theirs = (kind()._extract_corpus_statistics(hypotheses, [references]) for kind in (QuickCHRF, CHRF))
+    assert ours == theirs
 
 
 def test_identical_outputs_are_never_significant(texts):

@@ -1,9 +1,11 @@
 """Which language a text is in, as far as py3langid can tell."""
 
+import pickle
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from itertools import combinations, compress, islice
 from math import fsum
 from pathlib import Path
@@ -11,9 +13,10 @@ from typing import Any
 
 import click
 
+from orchestrator import machine
 from orchestrator.corpus import lines as line_files
 from orchestrator.corpus import options
-from orchestrator.files import read_json
+from orchestrator.files import read_json, write_bytes
 from orchestrator.languages import Language, same_language
 from orchestrator.messages import UserError
 from orchestrator.values import FILE
@@ -69,9 +72,9 @@ def off_target(
     own, others = _label(language), {_label(code) for code in among if code != language}
     if not own or others & {own, None}:
         return None
-    pairs = zip(lines, references or lines, strict=True)
+    pairs, labels = zip(lines, references or lines, strict=True), frozenset({own, *others})
     astray = [
-        not _has_letters(line) or next(filter({own, *others}.__contains__, _chances(line))) != own
+        not _has_letters(line) or _likeliest(line, labels) != own
         for line, reference in pairs
         if _has_letters(line + reference) or not line.strip()
     ]
@@ -180,14 +183,29 @@ def _samples(path: Path, parts: Sequence[int]) -> Iterator[list[str]]:
 
 @cache
 def _identifier() -> Any:
+    """The identifier. Unpacking it takes longer than scoring a test set, so the cache keeps it unpacked."""
+    import numpy as np
+    from py3langid import __version__
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    kept = machine.cache() / f"py3langid-{__version__}-numpy-{np.__version__}.pickle"
+    with suppress(OSError, EOFError, pickle.UnpicklingError), kept.open("rb") as file:
+        return pickle.load(file)
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    with suppress(OSError):  # a shared cache may be read-only
+        write_bytes(kept, pickle.dumps(identifier, protocol=5))
+    return identifier
 
 
 def _chances(line: str) -> dict[str, float]:
     """Each language's probability, the likeliest first."""
     return dict(_identifier().rank(line[:HEAD]))
+
+
+@lru_cache(maxsize=1 << 16)  # a reference comes again with each candidate
+def _likeliest(line: str, labels: frozenset[str | None]) -> str:
+    best, _ = _identifier().classify(line[:HEAD])
+    return str(best if best in labels else next(filter(labels.__contains__, _chances(line))))
 
 
 def _label(code: str) -> str | None:
