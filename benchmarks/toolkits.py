@@ -12,8 +12,8 @@ from typing import Any
 
 import sacrebleu
 from measure import Comparison, compare, measure
-from orchestrator.plan.decoding import CHECK_LINES
 
+from orchestrator.plan.decoders import CHECK_LINES
 from orchestrator.plan.toolkits import Toolkits
 from orchestrator.recipe.load import load
 from orchestrator.recipe.settings import Decoding, Network, Training

@@ -51,8 +51,9 @@ class MetricFolder:
         """The path of its model as a step reads it, and what the signature calls that model."""
         if (given := self.entry.model or self.about.model) is None:
             return None, None
-        local = self.document.origin(self.key).folder if self.entry.model else None
-        path = (local or self.toolkit.files["toolkit.yaml"].parent) / os.path.expanduser(given)  # noqa: PTH111
+        folder = self.document.origin((*self.key, "model")).folder or self.sources.data_dir
+        folder = folder if self.entry.model else self.toolkit.files["toolkit.yaml"].parent
+        path = folder / os.path.expanduser(given)  # noqa: PTH111  (pathlib's fails on a name like ~a)
         if re.match("https?://", given):
             file = places.download(self.graph, self.sources.data_dir, given, None, None)
             model = Shell(quoted(file), file)

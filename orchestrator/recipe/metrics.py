@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, NonNegativeInt
+from pydantic import AfterValidator, Field, NonNegativeInt, model_serializer
 
 from orchestrator.recipe.checked import Checked
 
@@ -17,6 +17,10 @@ class MetricEntry(Checked):
     @classmethod
     def written_out(cls, value: Any) -> Any:
         return {"name": value} if isinstance(value, str) else value
+
+    @model_serializer
+    def as_written(self) -> str | dict[str, str]:
+        return {"name": self.name, "model": self.model} if self.model else self.name
 
 
 def distinct(entries: list[MetricEntry]) -> list[MetricEntry]:
