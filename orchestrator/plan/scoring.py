@@ -7,7 +7,7 @@ from orchestrator.plan.graph import OUT
 from orchestrator.plan.metrics import Scored, metrics_of
 from orchestrator.plan.plan import STANDARD_METRICS, Score, with_needs
 from orchestrator.plan.replica import Replica
-from orchestrator.plan.shell import Shell
+from orchestrator.plan.shell import Shell, quoted
 from orchestrator.plan.text import pipeline
 from orchestrator.plan.translating import Task
 from orchestrator.recipe.recipe import Input, Outputs, Pair, Route, System
@@ -80,7 +80,10 @@ class Scoring:
         ends = ["json", "nfc", *(f"{metric}.json" for metric in STANDARD_METRICS)]
         makes = [*files, *(f"{n}.{end}" for n in range(len(pairs)) for end in ends)]
         about = f"Score {', '.join(dict.fromkeys(map(str, pairs)))}"
-        step = self.graph.add("score", f"score.{name}", body, "evaluate", about, makes)
+        identity = str(body)
+        for path in sorted(body.files, key=len, reverse=True):  # others' translations count by content
+            identity = identity.replace(quoted(path), "")
+        step = self.graph.add("score", f"score.{name}", body, "evaluate", about, makes, identity=identity)
         return [
             Scored(
                 hypothesis=step / files[n],

@@ -106,7 +106,9 @@ class Comparison:
         plans = [variant.plan for variant in self.variants]
         given = [option.partition("=")[0] for plan in plans for option in plan.options]
         found: dict[str, list[str]] = {}
-        for key, values in sorted(differing(plans).items(), key=lambda item: not is_under(item[0], given)):
+        columns = differing(plans)
+        for key in dict.fromkeys([*(k for g in given for k in columns if is_under(k, [g])), *columns]):
+            values = columns[key]
             last = key.rpartition(".")[2]  # `finetuning` may only repeat what was set for `training`
             repeats = key not in given and any(
                 k.endswith(f".{last}") and v == values for k, v in found.items()

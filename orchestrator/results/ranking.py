@@ -45,8 +45,8 @@ class Ranking:
             f"Best{among}: {self.named(best)}.",
             f"Its {self.metric.title} is {self.metric.text(mean)}, as the mean of {who} on {where}"
             + f", over {seeds} seeds" * (seeds > 1)
-            + ". --only MODEL chooses for fewer systems." * (len(systems) > 1)
-            + "." * (len(systems) == 1),
+            + "."
+            + " --only MODEL chooses for fewer." * (len({score.system for score in best.plan.scores}) > 1),
         ]
         if tied := [v.id for v in self.finished if v is not best and self.mean(v, self.shared) == mean]:
             lines.append(f"It ties with {listed(tied)}, and is only the first of them.")

@@ -9,6 +9,7 @@ from orchestrator.plan.step import Step
 from orchestrator.run.store.workdir import Workdir
 
 MOST_LINES = 10
+UNSET = "unset"
 # The settings that decide no translation,
 PRESENTATION = ("title", "about", "tables", "comparisons", "published", "needs_gpu", "stages")
 # and those that reach a training only through the steps that it reads.
@@ -41,12 +42,14 @@ def differing(plans: Sequence[Plan]) -> dict[str, list[str]]:
 def shown(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(shown, value))}]"
-    return "unset" if value is None else value if isinstance(value, str) else json.dumps(value)
+    return UNSET if value is None else value if isinstance(value, str) else json.dumps(value)
 
 
 def changed_settings(old: Plan, new: Plan) -> dict[str, str]:
-    changes = differing([old, new]).items()
-    return {key: f"{key} went from {was or '-':.60} to {now or '-':.60}" for key, (was, now) in changes}
+    return {
+        key: f"{key} is now {now:.60}" if was in ("", UNSET) else f"{key} went from {was:.60} to {now:.60}"
+        for key, (was, now) in differing([old, new]).items()
+    }
 
 
 def causes(workdir: Workdir, plan: Plan) -> dict[str, str]:

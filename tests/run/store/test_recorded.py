@@ -21,6 +21,7 @@ corpora: {noisy: {on: pairs, run: sed -f noise.sed}}
 models:
   child: {train: {noisy: [x -> y]}}
   mine: {command: "sed -f 'noise.sed'", evaluate: [x -> y]}
+  theirs: {outputs: {test: {de-en: test.en}}}
 """
 
 
@@ -157,7 +158,7 @@ def test_a_rerun_is_explained_by_the_settings_that_bear_on_it(demo):
     why = causes(demo.workdir, plan)
     rate = "training.learning_rate went from 0.01 to 0.02"
     assert why[plan.step("multilingual").dir] == why[plan.step("combined").dir] == rate
-    assert why[plan.step("copied").dir] == f"{rate}, models.copied.training.dropout went from unset to 0.2"
+    assert why[plan.step("copied").dir] == f"{rate}, models.copied.training.dropout is now 0.2"
 
 
 def test_the_child_of_a_retrained_model_is_not_said_to_be_spared(demo, capsys, monkeypatch):
@@ -165,5 +166,5 @@ def test_the_child_of_a_retrained_model_is_not_said_to_be_spared(demo, capsys, m
     Request("currey2019", "demo", ("models.combined.training.dropout=0.2",), demo.root).announce()
     assert capsys.readouterr().err.endswith(
         "supersedes the finished combined, combined-iter2, because models.combined.training.dropout "
-        "went from unset to 0.2. The old stay on disk.\n"
+        "is now 0.2. The old stay on disk.\n"
     )
