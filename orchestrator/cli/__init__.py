@@ -15,6 +15,7 @@ from orchestrator.messages import UserError
 MODULES = {
     "recipe": "recipe",
     "port": "port",
+    "shell": "shell",
     "status": "workdir",
     "logs": "workdir",
     "cancel": "workdir",
@@ -59,7 +60,7 @@ class Orch(click.Group):
 def main() -> None:
     """Run a machine-translation paper with one command.
 
-    Start with `orch recipe currey2019 --profile demo`; add --dry-run to read its commands first.
+    Start with `orch recipe currey2019 --profile demo`; add `--dry-run --format outline` to see it first.
     """
     # A run starts `orch` hundreds of times, and a sixth of each start would go to looking for garbage.
     gc.set_threshold(50_000)

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -51,14 +52,18 @@ def request_for(name: str, how: dict[str, Any], sweeps: tuple[str, ...], **choic
 @variant_options
 @click.option("--dry-run", is_flag=True, help="Print the pending work as a script, and run nothing.")
 @click.option(
-    "--format", "form", type=click.Choice(["bash", "snakemake"]), help="For --dry-run. Default: bash."
+    "--format",
+    "form",
+    type=click.Choice(["bash", "outline", "snakemake"]),
+    help="For --dry-run. Default: bash.",
 )
+@click.option("--all", "finished", is_flag=True, help="For --dry-run as bash: print finished steps too.")
 @click.option("--jobs", type=POSITIVE, help="Steps to run at once. Default: one a core and GPU.")
 @click.option("--gpus", metavar="0,1|none", help="Default: those in CUDA_VISIBLE_DEVICES, or all.")
 @click.option("--executor", type=click.Choice(["local", "slurm"]), default="local", help="Where steps run.")
 @click.option("--site", type=EXISTING_FILE, help="What steps ask of Slurm: partition, time and so on.")
 @click.option("--wait", is_flag=True, help="Follow the Slurm jobs until they end.")
-def recipe(name: str | None, dry_run: bool, form: str | None, **choices: Any) -> None:
+def recipe(name: str | None, dry_run: bool, form: str | None, finished: bool, **choices: Any) -> None:
     """Run a recipe or an experiment file. Without a name, list the recipes."""
     if name is None:
         from orchestrator.recipe.listing import listing
@@ -67,16 +72,24 @@ def recipe(name: str | None, dry_run: bool, form: str | None, **choices: Any) ->
         return
     if form and not dry_run:
         raise click.UsageError("--format goes with --dry-run.")
+    if finished and (not dry_run or form not in (None, "bash")):
+        raise click.UsageError("--all goes with --dry-run, in the format bash.")
     how = {key: choices.pop(key) for key in ("executor", "gpus", "jobs", "site", "wait")}
     if (how["site"] or how["wait"]) and how["executor"] != "slurm":
         raise click.UsageError("--site and --wait go with --executor slurm.")
     request = request_for(name, how, **choices)
-    if dry_run:
+    if form == "outline":
+        from orchestrator.outline.page import outline
+
+        request.announce()
+        click.echo(outline(request, how["gpus"]), nl=False)
+    elif dry_run:
         from orchestrator.run.executors.dry_run import bash
         from orchestrator.run.executors.snakefile import snakefile
 
         request.announce()
-        click.echo((snakefile if form == "snakemake" else bash)(request, how["gpus"]), nl=False)
+        script = snakefile if form == "snakemake" else partial(bash, finished=finished)
+        click.echo(script(request, how["gpus"]), nl=False)
     else:
         from orchestrator.run.executors.launch import launch
 

@@ -82,8 +82,12 @@ class Request:
         return survey(self.workdir, self.plan)
 
     @cached_property
+    def selected(self) -> list[Step]:
+        return self.plan.select(self.stage, self.only)
+
+    @cached_property
     def pending(self) -> list[Step]:
-        return [s for s in self.plan.select(self.stage, self.only) if self.statuses[s.dir].state != "done"]
+        return [step for step in self.selected if self.statuses[step.dir].state != "done"]
 
     @cached_property
     def environments(self) -> list[Environment]:

@@ -120,8 +120,8 @@ class Sweep(Request):
         return Planned(joined, list(toolkits.values()), list(missing))
 
     @cached_property
-    def pending(self) -> list[Step]:
-        return [step for step in self.plan.select() if self.statuses[step.dir].state != "done"]
+    def selected(self) -> list[Step]:
+        return self.plan.select()
 
     def selection(self) -> list[str]:
         only = [word for model in self.only for word in ("--only", model)]

@@ -9,11 +9,16 @@ from orchestrator.run.executors.gpus import check_enough
 from orchestrator.run.request import Request
 
 
-def bash(request: Request, gpus: str | None) -> str:
-    head = script.SHEBANG + heading(request) + "set -euo pipefail\n"
+def bash(request: Request, gpus: str | None, finished: bool = False) -> str:
+    """With `finished`, it has those steps too, which it skips when it runs."""
+    steps = request.selected if finished else request.pending
+    hint = "# To try single commands, paste them into `orch shell` with the same recipe and options.\n"
+    head = script.SHEBANG + heading(request) + hint + "set -euo pipefail\n"
     start = [*exports(request, gpus), *opening(request), *installing(request, gpus)]
-    blocks = [head, "\n".join(start) + "\n", *([script.WRAPPER] if request.pending else [])]
-    blocks += [script.comment(f"[{s.stage}] {s.about}") + script.call(s) for s in request.pending]
+    blocks = [head, "\n".join(start) + "\n", *([script.WRAPPER] if steps else [])]
+    for step in steps:
+        done = ", done" * (request.statuses[step.dir].state == "done")
+        blocks.append(script.comment(f"[{step.stage}{done}] {step.about}") + script.call(step))
     report = script.report(request.plan.variant)
     return "\n".join([*blocks, f"# Write the results and the report, and print the tables.\n{report}\n"])
 
