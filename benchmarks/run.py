@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 import click
 import plumbing
+import pretrained
 import scoring
 import toolkits
 from measure import compare, measure
@@ -15,7 +16,8 @@ from measure import compare, measure
 import orchestrator
 import recipes
 
-ROWS = ["prepare", "mix", "sample", "small", "base", "train", "score", "demo", "plan", "medium", "large"]
+ROWS = ["prepare", "mix", "sample", "small", "base", "train", "t5", "tune", "score"]
+ROWS += ["demo", "plan", "medium", "large"]
 
 
 def trained_model(data: Path, workdir: Path) -> Path:
@@ -52,6 +54,8 @@ def main(data_dir: Path, workdir: Path, pairs: int, rows: tuple[str, ...]) -> No
         "base": lambda folder: toolkits.base(bench(folder), count=96),
         "train": lambda folder: toolkits.training(bench(folder), updates=300),
         "score": lambda folder: scoring.table(data, folder),
+        "t5": lambda folder: pretrained.translating(pretrained.Bench(data, folder)),
+        "tune": lambda folder: pretrained.training(pretrained.Bench(data, folder)),
         "demo": recipes.demo,
         "plan": recipes.planning,
         "medium": lambda folder: recipes.scale(data, folder, 290_000),

@@ -145,6 +145,10 @@ tables:
 
 decoding: {beam: 5, length_penalty: 1.0}   # 4.2
 
+# With `pretrained: NAME`, these are laid over the profile. The toolkit chooses a rate that suits the model.
+with_pretrained:
+  training: {schedule: inverse-sqrt, warmup: 100}
+
 profiles:
   paper:
     about: WMT16 German-Russian through English, with the defaults of Sockeye 1.18. GPU-weeks.
@@ -155,6 +159,7 @@ profiles:
                learning_rate: 0.0002, schedule: plateau, plateau_factor: 0.7, plateau_patience: 8,
                adam_betas: [0.9, 0.999], adam_epsilon: 1e-8,
                checkpoint_every: 4000, stop_on: perplexity, patience: 32}
+    with_pretrained: {training: {warmup: 1000, checkpoint_every: 1000, patience: 8}}
     seeds: [13]
     shards: 16
     data:
@@ -235,6 +240,12 @@ profiles:
                warmup: 500, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 4500, average_last: 6,
                threads: 1}
     finetuning: {learning_rate: 0.005, max_updates: 3000}
+    with_pretrained:   # for about an hour with google-t5/t5-small, up to `combined`
+      text: {cut_vocabulary: true}
+      training: {batch_words: 512, bucket_width: 2, checkpoint_every: 300, max_updates: 1200, average_last: 2}
+      finetuning: {warmup: 200, max_updates: 2100, average_last: 3}
+      mixing: {weights: {x_subset: 0.25, y_subset: 0.25}}
+      bulk_decoding: {beam: 1, precision: int8, batch_sentences: 64}
     mirrors: {multi30k: "https://github.com/multi30k/dataset/raw/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/"}
     data:
       # Half of the lines are German-English and the others French-English, so that no sentence is in both.
@@ -268,6 +279,10 @@ profiles:
     training: {batch_words: 512, bucket_width: 4, dropout: 0.0, learning_rate: 0.01, schedule: inverse-sqrt,
                warmup: 100, adam_betas: [0.9, 0.98], checkpoint_every: 250, max_updates: 1000, threads: 1}
     finetuning: {learning_rate: 0.004, warmup: 30, checkpoint_every: 150, max_updates: 300}
+    with_pretrained:
+      text: {cut_vocabulary: true}
+      training: {batch_words: 256, warmup: 20, checkpoint_every: 100, max_updates: 200}
+      bulk_decoding: {beam: 1, precision: int8}
     data:
       x_pivot: {phrases: 4000, seed: 1}
       y_pivot: {phrases: 4000, seed: 2}

@@ -91,6 +91,8 @@ profiles:
                learning_rate: 0.000698771, warmup: 16000, adam_betas: [0.9, 0.997], adam_epsilon: 1e-9,
                checkpoint_every: 1000, min_updates: 20000, max_updates: 250000}
     finetuning: {min_updates: 10000}
+    # Each `with_pretrained` holds with `pretrained: NAME`. The toolkit chooses a rate that suits the model.
+    with_pretrained: {training: {warmup: 1000, checkpoint_every: 500, min_updates: 5000}}
     data:
       parallel:
         url: https://www2.nict.go.jp/astrec-att/member/mutiyama/ALT/ALT-Parallel-Corpus-20191206.zip
@@ -159,6 +161,7 @@ profiles:
                adam_betas: [0.9, 0.98], checkpoint_every: 50, max_updates: 400, average_last: 4,
                stop_on: perplexity, patience: null, threads: 1}
     bulk_decoder: ctranslate2
+    with_pretrained: {text: {cut_vocabulary: true}}
     models:
       pre-all:     {training: &pre_training {<<: &large {batch_words: 1024, checkpoint_every: 100},
                                              max_updates: 1200}}
@@ -210,6 +213,10 @@ profiles:
                adam_betas: [0.9, 0.98], checkpoint_every: 150, max_updates: 600, patience: 2, average_last: 2,
                threads: 1}
     finetuning: {checkpoint_every: 100, max_updates: 300}
+    with_pretrained:
+      text: {cut_vocabulary: true}
+      training: {batch_words: 256, warmup: 50, checkpoint_every: 50, max_updates: 150, stop_on: perplexity}
+      decoding: {precision: int8}
     data:
       parallel:   {phrases: 80, seed: 1}
       helper:     {phrases: 4000, seed: 2}

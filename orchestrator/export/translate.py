@@ -41,7 +41,7 @@ def translate(
     language, into = Language.parse(first), Language.parse(later[-1])
     scripts = [
         [f"{SCRIPTS}/tokenize.{first}.sh"],
-        *([f"{SCRIPTS}/translate.sh", language] for language in later),
+        *([f"{SCRIPTS}/translate.sh", end, start] for start, end in pairwise([first, *later])),
         [f"{SCRIPTS}/detokenize.{later[-1]}.sh"],
     ]
     # The scripts run among links to the folder, which can so be read-only and serve many at once.

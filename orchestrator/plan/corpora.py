@@ -18,6 +18,8 @@ class Corpora:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.rewritten: list[Output] = []  # training text from commands, which may hold lines of their own
+        # Samples are chosen by the tokens of these settings.
+        self.text = None if self.recipe.settings.pretrained else self.recipe.text
 
     @once
     def side(self, corpus: Corpus, language: str, tokens: Tokens | None) -> Side:
@@ -43,9 +45,7 @@ class Corpora:
     @once
     def sample(self, corpus: Sample) -> Output:
         """Choose the rows once, by the recipe's own tokens, so that every system gets the same ones."""
-        sides = {
-            x: self.side(corpus.of, x, self.texts.tokens(self.recipe.text, x)).file for x in corpus.sides
-        }
+        sides = {x: self.side(corpus.of, x, self.texts.tokens(self.text, x)).file for x in corpus.sides}
         body = self.texts.data.cleaning(sides, corpus.filter, corpus.lines)
         name, about = (
             f"sample.{corpus.name}{self.replica.suffix}",
@@ -56,7 +56,7 @@ class Corpora:
 
     def sampled(self, corpus: Sample, language: str, tokens: Tokens | None) -> Side:
         whole, step = self.side(corpus.of, language, tokens), self.sample(corpus)
-        if tokens is self.texts.tokens(self.recipe.text, language):
+        if tokens is self.texts.tokens(self.text, language):
             return self.named(corpus, whole, step / f"{language}.txt")
         pick = self.graph.render("pick", rows=step / "rows.npy")
         return self.texts.rewritten("pick", self.named(corpus, whole, whole.file), pick)

@@ -31,7 +31,7 @@ class Decoder:
     def feed(self, folder: str, jobs: Sequence[tuple[str, str]], shards: int = 1) -> Shell:
         """Each job is the tags and a file."""
         model = self.first.model
-        limits = {"max_length": model.network.max_length, "tag_position": tag_position(model.text)}
+        limits = {"max_length": model.network.max_length, "tag_position": tag_position(model)}
         return self.texts.graph.render("feed", folder=folder, jobs=jobs, shards=shards, **limits)
 
     def decode(self, source: str, target: str, seed: int) -> Shell:
@@ -72,9 +72,10 @@ class Decoders:
             raise self.recipe.document.error((*leg.system.key, "ensemble"), message)
         if leg.decoding.top_k and not leg.decoding.sampling and "sampling" in leg.decoding.model_fields_set:
             raise leg.decoding.error("sampling", "`top_k` is set too, which samples. Set that to null.")
-        needless = not wanted and not first.toolkit.refused("decoding", leg.decoding)
+        converts = first.toolkit.description.converts  # its own models, if it has no other way to decode
+        needless = (not wanted or converts) and not first.toolkit.refused("decoding", leg.decoding)
         toolkit = first.toolkit if needless else self.choose(setting, members, leg.decoding)
-        steps = [m.dir for m in members] if toolkit is first.toolkit else [self.converted(first, toolkit)]
+        steps = [self.converted(first, toolkit)] if toolkit.description.converts else [m.dir for m in members]
         return Decoder(self.replica.texts, first, toolkit, [step / "model" for step in steps], leg.decoding)
 
     def choose(self, setting: str, members: list[Weights], decoding: Decoding) -> Toolkit:
@@ -109,8 +110,9 @@ class Decoders:
             decoder,
             model=weights.dir / "model",
             network=model.network,
-            dev_source=weights.dev / "source.txt",
-            dev_target=weights.dev / "target.txt",
+            subwords=weights.source.dir,
+            dev_source=weights.dev and weights.dev / "source.txt",
+            dev_target=weights.dev and weights.dev / "target.txt",
             lines=CHECK_LINES,
         )
         about = f"Convert {weights.name} for {decoder.name}, and compare the two decoders"

@@ -11,21 +11,28 @@ from orchestrator.recipe.settings import ShellTokenizer
 
 def plan_export(replica: Replica, system: System) -> Export | None:
     """A system can be exported if it is made of trained models alone."""
-    legs = system.legs("", "$1")  # the scripts are given the target
-    usable = all(models_of(leg.system) for leg in legs) and all(languages_of(system))
+    legs = system.legs("$2", "$1")  # the scripts are given the target, and then the source
+    usable = all(models_of(leg.system) for leg in legs) and all(
+        languages_of(system, replica.recipe.languages)
+    )
     return Exporter(replica, system).plan(legs) if usable else None
 
 
-def languages_of(system: System) -> tuple[set[str], set[str]]:
-    """What a system is known to translate from and into. A model soon forgets its parents' languages."""
+def languages_of(system: System, languages: list[str]) -> tuple[set[str], set[str]]:
+    """What a system is known to translate from and into. A model soon forgets its parents' languages.
+
+    A pretrained model as it is may be asked for any of the recipe's `languages`, since it checks for itself.
+    """
     pairs, pivot = system.tests, {system.through} if system.through else set()
     sources, targets = {pair.source for pair in pairs} | pivot, {pair.target for pair in pairs} | pivot
     legs = system.legs("", "")
     for model in models_of(legs[0].system):
-        sources |= {pair.source for pair in model.train} - {legs[0].target}
+        sources |= ({pair.source for pair in model.train} or set(languages)) - {legs[0].target}
     for model in models_of(legs[-1].system):
-        targets |= {pair.target for pair in model.train} - {legs[-1].source}
-    return sources, {x for x in targets if all(x in model.targets for model in models_of(legs[-1].system))}
+        targets |= ({pair.target for pair in model.train} or set(languages)) - {legs[-1].source}
+    return sources, targets.intersection(
+        *(model.targets for model in models_of(legs[-1].system) if model.train)
+    )
 
 
 class Exporter:
@@ -40,7 +47,7 @@ class Exporter:
     def plan(self, legs: list[Leg]) -> Export:
         """The files of a chain's members go into the folders 1/, 2/ and so on."""
         folders = [f"{n}/" * (len(legs) > 1) for n in range(1, len(legs) + 1)]
-        sources, targets = map(sorted, languages_of(self.system))
+        sources, targets = map(sorted, languages_of(self.system, self.replica.recipe.languages))
         stages, before = [], legs[0].system
         for number, (leg, folder) in enumerate(zip(legs, folders, strict=True)):
             if number:
@@ -83,8 +90,8 @@ class Exporter:
 
     def convert(self, old: Tokens | None, new: Tokens | None, folder: str) -> Shell:
         """The command into a language's tokens, or back from them."""
-        tokens = old or new
-        assert tokens
+        if not (tokens := old or new):
+            return Shell("cat")
         if isinstance(tokens.tokenizer, ShellTokenizer):
             self.own_tokenizers[tokens.language] = None
         places = {f"{folder}truecasers/{tokens.language}.txt": tokens.truecaser}
@@ -116,7 +123,7 @@ class Exporter:
             "export-leg",
             segment=self.subwords(self.replica.texts.segment(first.source), first.source, f"{folder}source"),
             segmented=segmented,
-            feed=decoder.feed(text, [(Shell(f'"{tags(first.model.text, leg.target)}"'), segmented)]),
+            feed=decoder.feed(text, [(Shell(f'"{tags(first.model, leg.source, leg.target)}"'), segmented)]),
             decode=self.moved(decode, models),
             collect=self.subwords(
                 decoder.collect(text, [f"{text}/target.txt"], ["tokens.txt"]), first.target, f"{folder}target"

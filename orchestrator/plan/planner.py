@@ -17,6 +17,7 @@ from orchestrator.plan.sources import Sources
 from orchestrator.plan.text import Texts
 from orchestrator.plan.toolkits import Toolkit, Toolkits
 from orchestrator.recipe.recipe import Chain, Ensemble, Model, Outputs, Program, Recipe, System
+from orchestrator.recipe.schema import Pretrained
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,8 @@ def trained(replica: Replica, model: Model) -> Trained:
 def described(system: System) -> str | None:
     """A sentence for the report about a system that is not trained."""
     match system:
+        case Model(train=(), pretrained=Pretrained(name=name)):
+            return f"The pretrained model {name}, as it is."
         case Ensemble(members=[model]):
             return f"An ensemble of the seeds of {model.name}."
         case Ensemble():

@@ -9,7 +9,7 @@ from orchestrator.plan.data import Data
 from orchestrator.plan.graph import OUT, WORK, Graph, once
 from orchestrator.plan.shell import Output, Shell, joined
 from orchestrator.plan.toolkits import Toolkit
-from orchestrator.recipe.recipe import Input, UserCommand, Vocabulary
+from orchestrator.recipe.recipe import Input, Model, UserCommand, Vocabulary
 from orchestrator.recipe.settings import ShellTokenizer, Text
 
 SYNTHETIC = "<bt>"
@@ -19,13 +19,17 @@ def tag(language: str) -> str:
     return f"<2{language}>"
 
 
-def tags(text: Text, language: str, marked: bool = False) -> str:
-    """What stands beside a source sentence: the target's tag, if the model has one, and `<bt>`."""
-    return " ".join([tag(language)] * (text.tag_position != "none") + [SYNTHETIC] * marked)
+def tags(model: Model, source: str, target: str, marked: bool = False) -> str:
+    """What stands beside a source sentence: the target's tag, if the model has one, and `<bt>`.
+
+    The toolkit of a pretrained model is told both languages, and words that as the model needs it.
+    """
+    own = [tag(target)] * (model.text.tag_position != "none")
+    return " ".join(([f"<from:{source}>", tag(target)] if model.pretrained else own) + [SYNTHETIC] * marked)
 
 
-def tag_position(text: Text) -> str:
-    return "both" if text.tag_position == "both" else "start"
+def tag_position(model: Model) -> str:
+    return "both" if model.text.tag_position == "both" and not model.pretrained else "start"
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ class Subwords:
     name: str
     dir: Output
     toolkit: Toolkit
+    side: str | None = None  # source or target, if one vocabulary may split them differently
 
     @property
     def vocabulary(self) -> Output:
@@ -199,7 +204,7 @@ class Texts:
         """The command from tokens to subwords. Given a length, it reports on the lines that are longer."""
         return self.graph.render(
             "segment",
-            command=self.graph.render("segment", subwords.toolkit, subwords=subwords.dir),
+            command=self.graph.render("segment", subwords.toolkit, subwords=subwords.dir, side=subwords.side),
             vocabulary=subwords.vocabulary,
             by_word=subwords.toolkit.description.by_word,
             max_length=max_length,
@@ -223,12 +228,12 @@ class Texts:
         )
 
     @once
-    def check_round_trip(self, raw: Side, tokens: Tokens, subwords: Subwords, max_length: int) -> None:
+    def check_round_trip(self, raw: Side, tokens: Tokens | None, subwords: Subwords, max_length: int) -> None:
         body = self.graph.render(
             "round-trip",
             segmented=self.segmented(self.converted(raw, tokens), subwords, max_length),
             desegment=self.desegment(subwords),
-            detokenize=tokens.detokenize,
+            detokenize=pipeline(tokens, None) or Shell("cat"),
             language=raw.language,
             metric=self.metric(raw.language),
             reference=raw.file,

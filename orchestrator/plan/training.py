@@ -8,14 +8,20 @@ from typing import TYPE_CHECKING
 from orchestrator.messages import suggest
 from orchestrator.plan import effort
 from orchestrator.plan.graph import OUT, once
+from orchestrator.plan.plan import with_needs
+from orchestrator.plan.pretrained import Downloads
 from orchestrator.plan.shell import Output, Shell, joined
 from orchestrator.plan.text import Side, Subwords, tag_position, tags
 from orchestrator.plan.toolkits import Toolkit
 from orchestrator.recipe.document import Key
+from orchestrator.recipe.pretrained import unless_written
 from orchestrator.recipe.recipe import Corpus, Input, Model, Pair, Translation, Vocabulary
+from orchestrator.recipe.settings import Network
 
 if TYPE_CHECKING:
     from orchestrator.plan.replica import Replica
+
+OWN_PREPARATION = {"tokenizers", "truecase", "subwords", "tag_position"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +34,21 @@ class Weights:
     toolkit: Toolkit
     source: Subwords
     target: Subwords
-    dev: Output  # the folder of its tagged dev pairs
+    dev: Output | None  # the folder of its tagged dev pairs, if it was trained here
 
 
 def data_of(model: Model) -> object:
-    return model.train, model.validate, model.source_vocabulary, model.target_vocabulary
+    return model.train, model.validate, model.vocabularies
 
 
 class Trainings:
     def __init__(self, replica: "Replica") -> None:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
+        self.downloads = Downloads(self.texts)
 
     def side(self, model: Model, corpus: Corpus, language: str) -> Side:
-        return self.replica.corpora.side(corpus, language, self.texts.tokens(model.text, language))
+        return self.replica.corpora.side(corpus, language, self.texts.tokens(model.preparation, language))
 
     def toolkit(self, name: str, operation: str, key: Key) -> Toolkit:
         """The toolkit that a setting names, which must be one that has this operation."""
@@ -51,7 +58,10 @@ class Trainings:
 
     def trainer(self, model: Model) -> Toolkit:
         """A model's toolkit, once it is sure to honour the model's settings."""
-        trainer = self.toolkit(model.toolkit, "train", model.toolkit_key)
+        trainer = self.toolkit(model.toolkit, "fetch" if model.pretrained else "train", model.toolkit_key)
+        if trainer.does("fetch") and not model.pretrained:
+            message = f"{trainer.name} only fine-tunes. Name the model to start from with `pretrained`."
+            raise self.recipe.document.error(model.toolkit_key, message)
         for name, section in (("network", model.network), ("training", model.training)):
             if refused := trainer.refused(name, section):
                 raise section.error(*refused)
@@ -72,14 +82,18 @@ class Trainings:
             sides = [self.side(model, pair.corpus, language) for language in (pair.source, pair.target)]
             files = [self.texts.segmented(*each, limit) for each in zip(sides, subwords, strict=True)]
             parts.append(
-                (f"{pair.source}-{pair.target}", tags(model.text, pair.target, sides[0].marked), *files)
+                (
+                    f"{pair.source}-{pair.target}",
+                    tags(model, pair.source, pair.target, sides[0].marked),
+                    *files,
+                )
             )
         return self.graph.render(
             "mix",
             folder=f"{OUT}/{folder}",
             parts=parts,
             max_length=limit,
-            tag_position=tag_position(model.text),
+            tag_position=tag_position(model),
             seed=self.recipe.settings.data_seed,
             **{"mixing": model.mixing, "weights": model.weights} if folder == "train" else {"mixing": None},
         )
@@ -108,18 +122,35 @@ class Trainings:
         """Check that a dev reference survives preparation, if it is the text of an input."""
         while isinstance(corpus, Translation) and language not in corpus.legs:
             corpus = corpus.of
-        if isinstance(corpus, Input):
-            raw, tokens = self.texts.raw(corpus, language), self.texts.tokens(model.text, language)
-            assert tokens
+        # Every training waits for every check, so no check may wait for a training.
+        late = any(self.graph.steps[s].traits.trains for s in with_needs(self.graph.steps, [subwords.dir]))
+        if isinstance(corpus, Input) and not late:
+            raw, tokens = self.texts.raw(corpus, language), self.texts.tokens(model.preparation, language)
             self.texts.check_round_trip(raw, tokens, subwords, model.network.max_length)
+
+    def as_it_is(self, model: Model) -> Weights:
+        """A pretrained model. Its references are split too, which tells how much of them it cannot write."""
+        toolkit = self.toolkit(model.toolkit, "fetch", model.toolkit_key)
+        unused = {"network": Network.model_fields.keys() - {"max_length"}, "text": OWN_PREPARATION}
+        if names := [f"{s}.{n}" for s in unused for n in sorted(unused[s]) if getattr(model, s).is_users(n)]:
+            self.graph.note(f"a pretrained model brings its own, and does not use {', '.join(names)}.")
+        source, target = self.downloads.adopt(model, toolkit)
+        for test in model.tests:
+            self.texts.segmented(self.side(model, test.corpus, test.target), target, model.network.max_length)
+        return Weights(model, model.name, self.downloads.fetch(model, toolkit), toolkit, source, target, None)
 
     @once
     def train(self, model: Model) -> Weights:
+        if not model.train:
+            return self.as_it_is(model)
         trainer, training, name = self.trainer(model), model.training, model.name + self.replica.suffix
         parent = self.train(model.parent) if model.parent else None
-        source, target = (
-            self.subwords(model.root, v) for v in (model.source_vocabulary, model.target_vocabulary)
-        )
+        if parent and model.pretrained:
+            texts = [self.side(model, p.corpus, x) for p in model.train for x in (p.source, p.target)]
+            source, target = self.downloads.extend(model, name, parent.source, texts)
+            training = unless_written(training, "learning_rate", None)  # the toolkit knows what suits
+        else:
+            source, target = (self.subwords(model.root, vocabulary) for vocabulary in model.vocabularies)
         data = self.mix(model, data_name := self.data_name(model, target), source, target)
         sides = (self.side(model, pair.corpus, pair.target) for pair in model.train)
         targets = [self.texts.segmented(side, target, model.network.max_length).step for side in sides]
@@ -144,6 +175,8 @@ class Trainings:
             trainer,
             prepared=prepared and prepared / "data",
             parent=parent and parent.dir / "model",
+            subwords=source.dir,
+            parent_subwords=parent and parent.source.dir,
             seed=self.replica.seed,
             flags=training.flags.get(trainer.name, []),
             **values,

@@ -41,7 +41,7 @@ class Translations:
 
     def tokens(self, system: System, language: str) -> Tokens | None:
         """The form in which a system reads and writes a language."""
-        return self.texts.tokens(next((model.text for model in models_of(system)), None), language)
+        return self.texts.tokens(next((model.preparation for model in models_of(system)), None), language)
 
     def translate(self, names: list[str], stage: str, tasks: list[Task], bulk: bool) -> list[Side]:
         """Plan the first legs of all tasks, then the second, and so on, and return where each task ends.
@@ -106,7 +106,7 @@ class Translations:
         count = self.recipe.settings.shards if bulk else 1
         jobs = [
             (
-                tags(model.text, p.leg.target),
+                tags(model, p.leg.source, p.leg.target),
                 self.texts.segmented(p.side, first.source, model.network.max_length),
             )
             for p in passages

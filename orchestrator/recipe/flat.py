@@ -77,11 +77,11 @@ def settings(recipe: Recipe) -> dict[str, Any]:
 
 
 def folders(document: Document) -> dict[str, str | None]:
-    """The folder of each key that holds text, where it is not that of the key above."""
+    """The folder of each key, where it is not that of the key above. It also tells what the user wrote."""
     found: dict[str, str | None] = {}
-    for key, value in leaves(flatten(document)[0]):
+    for key, _ in leaves(flatten(document)[0]):
         above: Path | None = None
-        for part in (key[:n] for n in range(len(key) + 1) if isinstance(value, str | list)):
+        for part in (key[:n] for n in range(len(key) + 1)):
             if (folder := document.origin(part).folder) != above:
                 found[dotted(part)], above = str(folder) if folder else None, folder
     return found

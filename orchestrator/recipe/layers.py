@@ -16,6 +16,7 @@ from orchestrator.recipe.schema import ENTRIES
 from orchestrator.recipe.source import Source
 
 MAX_CHAIN = 10
+PRETRAINED = "with_pretrained"
 BUILT_IN = Path(str(files("orchestrator.recipes")))
 
 
@@ -33,7 +34,11 @@ class Layers:
 
 
 def stack(
-    name: str, profile: str | None = None, settings: Sequence[str] = (), data_dir: Path | None = None
+    name: str,
+    profile: str | None = None,
+    settings: Sequence[str] = (),
+    data_dir: Path | None = None,
+    pretrained: bool = False,
 ) -> Layers:
     chain = read_chain(name)
     records = {p: take_record(file, [p.parent, *filter(None, [data_dir])]) for p, file in chain.items()}
@@ -53,6 +58,10 @@ def stack(
     published_with = None
     for path, file in reversed(chain.items()):
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
+        if pretrained:
+            layers += [
+                each.part(PRETRAINED) for each in layers if isinstance(each.values.get(PRETRAINED), dict)
+            ]
         if brings_own_data(layers, document):
             document.remove("data")
             document.remove("about")  # it describes that data
@@ -67,6 +76,10 @@ def stack(
     command_line = next(numbers)  # one layer, so that no `--set` undoes a more specific one
     for setting in settings:
         assign(document, setting, command_line)
+    if document.values.get("pretrained") and not pretrained:  # any layer may be the one to say so
+        return stack(name, profile, settings, data_dir, pretrained=True)
+    if isinstance(document.values.get(PRETRAINED), dict):
+        document.remove(PRETRAINED)  # it has done its work, and a recorded variant must not apply it again
     if subject(document) != published_with:
         document.remove("published")
     folders = [Path(f) for p, own in records.items() for f in (own.templates if own else [str(p.parent)])]

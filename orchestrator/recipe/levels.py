@@ -51,6 +51,11 @@ class Section(Checked):
         """Where the value that counts was written."""
         return self._document.winner(list(self._levels), *setting)
 
+    def is_users(self, setting: str) -> bool:
+        """Whether the user wrote a setting, and not only a built-in recipe."""
+        keys = [(*key, setting) for key, level in self._levels.items() if setting in level.model_fields_set]
+        return any(self._document.origin(key).folder for key in keys)
+
     def error(self, setting: str, message: str) -> UserError:
         return self._document.error(self.key(setting), message)
 

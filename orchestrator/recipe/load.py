@@ -9,6 +9,7 @@ from orchestrator.recipe.corpora import build_corpus, build_vocabulary
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.lookup import Lookup
 from orchestrator.recipe.models import check_text
+from orchestrator.recipe.pretrained import untouched
 from orchestrator.recipe.recipe import Comparison, Recipe, Route, System
 from orchestrator.recipe.schema import Published, Settings
 from orchestrator.recipe.systems import build_system
@@ -24,6 +25,9 @@ def load(
     lookup = Lookup(validated, document, build_corpus, build_vocabulary, build_system)
     check_text(lookup, validated.text, ("text",))
     systems = {name: lookup.systems.build(i) for name, i in lookup.systems.names.by_name.items()}
+    baseline = untouched(lookup, systems)
+    systems = {**baseline, **systems}
+    first = [Route(system, False) for system in baseline.values()]
     present = [i for i in lookup.inputs.instances if i.name in lookup.inputs.found] + lookup.derived
     corpora = {instance.name: lookup.corpora.build(instance) for instance in present}
     for instance in lookup.vocabularies.names.by_name.values():
@@ -46,7 +50,9 @@ def load(
         corpora=corpora,
         systems=systems,
         comparisons=comparisons(lookup),
-        tables={title: table(lookup, title, rows) for title, rows in validated.tables.items() if rows},
+        tables={
+            title: first + table(lookup, title, rows) for title, rows in validated.tables.items() if rows
+        },
     )
 
 

@@ -1,34 +1,41 @@
 """Builds a model that the recipe trains: its data, and the settings that hold for it."""
 
+from dataclasses import replace
 from typing import Any
 
 from orchestrator.messages import suggest
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.entries import Instance
 from orchestrator.recipe.lookup import Lookup
+from orchestrator.recipe.pretrained import MAX_LENGTH, as_it_is, unless_written
 from orchestrator.recipe.recipe import Corpus, Model, Pair
 from orchestrator.recipe.schema import ModelEntry
-from orchestrator.recipe.settings import Mixing, Text
+from orchestrator.recipe.settings import Mixing, Network, Text
 
 
 def build_model(lookup: Lookup, instance: Instance[ModelEntry], common: dict[str, Any]) -> Model:
     """A model has its parent's toolkit, network and text, or else the recipe's, unless it has its own."""
     entry, key, settings, document = instance.entry, instance.key, lookup.settings, lookup.document
+    if entry.pretrained and not entry.train:
+        fields = dict(zip(("name", "base", "key"), instance.named, strict=True)) | common
+        model = as_it_is(lookup, entry.pretrained, (*key, "pretrained"), **fields)
+        return replace(model, network=own_network(model.network, instance))
     training = settings.training.at(document, "training")
-    parent: Model | None = None
     toolkit_key: Key = ("toolkit",)
-    if entry.vocabulary:
+    if parent := parent_of(lookup, instance):
+        toolkit, toolkit_key, network, text = parent.toolkit, parent.toolkit_key, parent.network, parent.text
+        vocabularies = parent.vocabularies
+    elif entry.vocabulary:
         toolkit = settings.toolkit
         network, text = settings.network.at(document, "network"), settings.text.at(document, "text")
-        source = lookup.vocabularies.one(entry.vocabulary.source, instance, "vocabulary", "source")
-        target = lookup.vocabularies.one(entry.vocabulary.target, instance, "vocabulary", "target")
-    elif isinstance(named := lookup.systems.one(entry.parent or "", instance, "parent"), Model):
-        parent = named
-        toolkit, toolkit_key, network, text = parent.toolkit, parent.toolkit_key, parent.network, parent.text
-        source, target = parent.source_vocabulary, parent.target_vocabulary
-        training = training.refined(("finetuning",), settings.finetuning)
+        vocabularies = tuple(
+            lookup.vocabularies.one(n, instance, "vocabulary", s) for s, n in entry.vocabulary
+        )
     else:
-        raise lookup.error((*key, "parent"), f"only a trained model can be a parent, not '{entry.parent}'.")
+        raise lookup.error(key, "give either a vocabulary or a parent, whose vocabulary the model then has.")
+    if entry.parent:
+        training = training.refined(("finetuning",), settings.finetuning)
+    pretrained = parent.pretrained if parent else None
     if entry.toolkit and document.winner([toolkit_key[:-1], key], "toolkit") == (*key, "toolkit"):
         toolkit, toolkit_key = entry.toolkit, (*key, "toolkit")
     check_text(lookup, entry.text, (*key, "text"))
@@ -41,18 +48,43 @@ def build_model(lookup: Lookup, instance: Instance[ModelEntry], common: dict[str
         parent=parent,
         toolkit=toolkit,
         toolkit_key=toolkit_key,
-        network=network.refined((*key, "network"), entry.network),
+        network=own_network(network, instance)
+        if pretrained
+        else network.refined((*key, "network"), entry.network),
         text=text.refined((*key, "text"), entry.text),
-        source_vocabulary=source,
-        target_vocabulary=target,
+        vocabularies=vocabularies,
         train=train,
         validate=pairs(lookup, instance, "validate", entry.validate_),
         training=training.refined((*key, "training"), entry.training),
         mixing=mixing,
         weights=weights(lookup, instance, mixing, train),
+        pretrained=pretrained,
     )
     check_settings(lookup, model)
     return model
+
+
+def parent_of(lookup: Lookup, instance: Instance[ModelEntry]) -> Model | None:
+    """The model that an entry starts from: its parent, its own `pretrained`, or else the recipe's."""
+    entry = instance.entry
+    if entry.parent:
+        if isinstance(named := lookup.systems.one(entry.parent, instance, "parent"), Model):
+            return named
+        message = f"only a trained model can be a parent, not '{entry.parent}'."
+        raise lookup.error((*instance.key, "parent"), message)
+    own = "pretrained" in entry.model_fields_set
+    pretrained = entry.pretrained if own else lookup.settings.pretrained
+    key = (*(instance.key if own else ()), "pretrained")
+    return as_it_is(lookup, pretrained, key) if pretrained else None
+
+
+def own_network(network: Network, instance: Instance[ModelEntry]) -> Network:
+    """The `network` of a model that is or was pretrained, of which only `max_length` is still to choose."""
+    network = network.refined((*instance.key, "network"), instance.entry.network)
+    for name in sorted(instance.entry.network.model_fields_set - {"max_length"}):
+        if network.is_users(name):
+            raise network.error(name, "a pretrained model has its own. Only max_length can be set.")
+    return unless_written(network, "max_length", MAX_LENGTH)
 
 
 def pairs(
@@ -110,19 +142,29 @@ def check_text(lookup: Lookup, text: Text, key: Key) -> None:
 
 def check_settings(lookup: Lookup, model: Model) -> None:
     """Refuse settings that do not fit one another, or with which a model could not load its parent."""
+    if (parent := model.parent) and model.toolkit != parent.toolkit:
+        message = f"'{model.name}' could not load its parent '{parent.name}', which has the toolkit"
+        raise lookup.error(model.toolkit_key, f"{message} {parent.toolkit}.")
+    if not model.pretrained:
+        check_own_network(model)
+    if fault := model.training.fault():
+        raise model.training.error(fault[0], f"for '{model.name}', {fault[1]}")
+
+
+def check_own_network(model: Model) -> None:
+    """Refuse what does not fit a model that is not pretrained."""
     network, parent = model.network, model.parent
+    if model.training.lora:
+        raise model.training.error("lora", f"LoRA is for pretrained models, and '{model.name}' is none.")
     if parent:
         cannot = f"'{model.name}' could not load its parent '{parent.name}', which has"
-        if model.toolkit != parent.toolkit:
-            raise lookup.error(model.toolkit_key, f"{cannot} the toolkit {parent.toolkit}.")
         if model.text.subwords != parent.text.subwords:
             raise model.text.error("subwords", f"{cannot} other subwords.")
         for name in network.differences(parent.network):
             raise network.error(name, f"{cannot} {name} = {getattr(parent.network, name)}.")
-    for section in (network, model.training):
-        if fault := section.fault():
-            raise section.error(fault[0], f"for '{model.name}', {fault[1]}")
-    if network.tied_embeddings == "all" and model.source_vocabulary != model.target_vocabulary:
+    if fault := network.fault():
+        raise network.error(fault[0], f"for '{model.name}', {fault[1]}")
+    if network.tied_embeddings == "all" and len(set(model.vocabularies)) > 1:
         raise network.error("tied_embeddings", f"'all' needs one vocabulary, and '{model.name}' has two.")
     if model.text.tag_position == "none" and len(model.targets) > 1:
         targets = ", ".join(sorted(model.targets))
@@ -134,8 +176,7 @@ def mismatch(a: Model, b: Model) -> str | None:
     text = a.text.differences(b.text) or a.root.text.differences(b.root.text)
     differences = {
         "their toolkit": a.toolkit != b.toolkit,
-        "their vocabulary": (a.source_vocabulary, a.target_vocabulary)
-        != (b.source_vocabulary, b.target_vocabulary),
+        "their vocabulary": a.vocabularies != b.vocabularies,
         "network.max_length": a.network.max_length != b.network.max_length,
         f"text.{', text.'.join(text)}": bool(text),
     }

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.recipe.document import Document, Key
 from orchestrator.recipe.recorded import Record
-from orchestrator.recipe.schema import Settings
+from orchestrator.recipe.schema import Pretrained, Settings
 from orchestrator.recipe.settings import Decoding, Filter, Mixing, Network, Text, Training
 from orchestrator.recipe.source import Source
 
@@ -125,7 +125,7 @@ class Leg:
 
 @dataclass(frozen=True, eq=False)
 class Model(System):
-    """A system that the recipe trains."""
+    """A system that the recipe trains or, with nothing to `train` on, a pretrained one as it is."""
 
     stage: str
     parent: "Model | None"
@@ -133,13 +133,18 @@ class Model(System):
     toolkit_key: Key
     network: Network
     text: Text
-    source_vocabulary: Vocabulary
-    target_vocabulary: Vocabulary
+    vocabularies: tuple[Vocabulary, ...]  # of the source and the target; a pretrained model brings its own
     train: tuple[Pair, ...]
     validate: tuple[Pair, ...]
     training: Training
     mixing: Mixing
     weights: tuple[float, ...]  # of each pair in `train`
+    pretrained: Pretrained | None  # what it is or descends from
+
+    @property
+    def preparation(self) -> Text | None:
+        """How its text is tokenized. A pretrained model reads it raw."""
+        return None if self.pretrained else self.text
 
     @property
     def root(self) -> "Model":
@@ -154,7 +159,8 @@ class Model(System):
     @property
     def targets(self) -> set[str]:
         """The languages that it can be asked for. Without a tag, that is only the one it last trained on."""
-        inherited = self.parent.targets if self.parent and self.text.tag_position != "none" else set()
+        tagged = self.pretrained or self.text.tag_position != "none"
+        inherited = self.parent.targets if self.parent and tagged else set()
         return inherited | {pair.target for pair in self.train}
 
 
@@ -227,4 +233,5 @@ class Recipe:
 
     @property
     def models(self) -> dict[str, Model]:
-        return {name: system for name, system in self.systems.items() if isinstance(system, Model)}
+        """The systems that are trained."""
+        return {name: s for name, s in self.systems.items() if isinstance(s, Model) and s.train}

@@ -15,6 +15,7 @@ OneOrMore = Annotated[
     BeforeValidator(lambda v: [v] if isinstance(v, str) else [] if v is None else v, str | list[str] | None),
 ]
 SCORED = ["evaluate", "through"]
+STARTS = ["parent", "vocabulary", "pretrained"]
 
 
 class Entry(Checked):
@@ -31,6 +32,7 @@ class Entry(Checked):
             fields[n].alias or n for n in self.model_fields_set if getattr(self, n) not in (None, [], {})
         }
         kinds = [kind for kind in self.KINDS if kind in given]
+        kinds = [kind for kind in kinds if not any(kind in self.KINDS[other][1] for other in kinds)]
         if self.KINDS and len(kinds) != 1:
             raise ValueError(f"give exactly one of {', '.join(self.KINDS)}.")
         for kind in kinds:
@@ -113,8 +115,29 @@ class Vocabularies(Checked):
         return {"source": value, "target": value} if isinstance(value, str) else value
 
 
+class Pretrained(Checked):
+    name: Annotated[str, Field(min_length=1)]
+    """OWNER/NAME or OWNER/NAME@REVISION on the hub, or a folder."""
+    languages: dict[str, Annotated[str, Field(min_length=1)]] = {}
+    """The model's own code or name for a language, where its family's would be wrong."""
+    prompt: str | None = None
+    """What stands before each sentence, in place of its family's. It may name {source} and {target}."""
+    toolkit: str = "transformers"
+
+    @classmethod
+    def written_out(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+    @field_validator("prompt")
+    @classmethod
+    def known_names(cls, prompt: str | None) -> str | None:
+        if {"{", "}"} & set((prompt or "").replace("{source}", "").replace("{target}", "")):
+            raise ValueError("a prompt may name only {source} and {target}, each in single braces.")
+        return prompt
+
+
 class ModelEntry(Entry):
-    """A system: a model to train, an ensemble, a chain, a command, or translations made elsewhere."""
+    """A system: a trained or pretrained model, an ensemble, a chain, a command, or others' translations."""
 
     stage: str | None = None
     system: str | None = None
@@ -129,6 +152,8 @@ class ModelEntry(Entry):
     validate_: Directions = Field({}, alias="validate")
     parent: str | None = None
     vocabulary: Vocabularies | None = None
+    pretrained: Pretrained | None = None
+    """The model to use as it is or, with `train`, to start from. With null, it starts from scratch."""
     toolkit: str | None = None
     network: Network = Network()
     text: Text = Text()
@@ -150,8 +175,9 @@ class ModelEntry(Entry):
     KINDS = {
         "train": (
             ["validate"],
-            ["parent", "vocabulary", "toolkit", "network", "text", "training", "mixing", "decoding", *SCORED],
+            [*STARTS, "toolkit", "network", "text", "training", "mixing", "decoding", *SCORED],
         ),
+        "pretrained": ([], ["network", "decoding", *SCORED]),
         "ensemble": ([], ["decoding", *SCORED]),
         "chain": (["through"], SCORED),
         "command": ([], ["files", *SCORED]),
@@ -161,8 +187,9 @@ class ModelEntry(Entry):
 
     @model_validator(mode="after")
     def fits_together(self) -> Self:
-        if self.train and (self.parent is None) == (self.vocabulary is None):
-            raise ValueError("give either a vocabulary or a parent, whose vocabulary the model then has.")
+        if self.parent and (self.vocabulary or self.pretrained):
+            other = "a vocabulary" if self.vocabulary else "`pretrained`"
+            raise ValueError(f"give either {other} or a parent, whose vocabulary the model then has.")
         if self.chain and len(self.through) != len(self.chain) - 1:
             raise ValueError("a chain has two or more members, and `through` a language between each two.")
         if not self.chain and len(self.through) > 1:
@@ -203,6 +230,10 @@ class Settings(Checked):
     vars: dict[str, str | int | float | bool] = {}
     """Values for `{{ name }}` in inputs, corpora, vocabularies and models."""
 
+    pretrained: Pretrained | None = None
+    """Where every model without a parent starts."""
+    with_pretrained: dict[str, Any] = {}
+    """Settings that are laid over the rest of their file, if there is a top-level `pretrained`."""
     toolkit: str = "sockeye"
     bulk_decoder: str = "toolkit"
     """What translates corpora: `toolkit` or `ctranslate2`."""

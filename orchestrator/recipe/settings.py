@@ -70,6 +70,8 @@ class Training(Section):
     """In points of perplexity, or of BLEU from 0 to 100."""
     average_last: Annotated[int, Field(ge=2)] | None = None
     """The model is the average of this many last checkpoints. With null it is the best checkpoint."""
+    lora: PositiveInt | None = None
+    """For a pretrained model: train LoRA adapters of this rank, and not all its weights."""
     gpus: PositiveInt = 1
     """GPUs for one training, where there are any."""
     threads: PositiveInt = 4
@@ -162,6 +164,8 @@ class Text(Section):
     """The subword toolkit. With null, the one that goes with the training toolkit."""
     tag_position: Literal["start", "both", "none"] = "start"
     """Where the tag that names the target language goes. A model with one target needs none."""
+    cut_vocabulary: bool = False
+    """For a pretrained model: fine-tune it without the pieces that no training input has."""
 
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")

@@ -127,7 +127,7 @@ def check_legs(lookup: Lookup, legs: list[Leg], key: Key) -> list[Leg]:
             raise lookup.error(key, f"'{leg.system.name}' is only files, so it cannot translate.")
         if len(legs) > 1 and leg.source == leg.target:
             raise lookup.error(key, f"'{leg.system.name}' would translate {leg.source} into itself.")
-        for model in models_of(leg.system):
+        for model in (m for m in models_of(leg.system) if m.train):  # a pretrained one checks for itself
             if leg.target not in model.targets:
                 raise lookup.error(key, f"'{model.name}' never trains on {leg.target} as a target.")
             if len(legs) > 1 and leg.source not in model.sources:

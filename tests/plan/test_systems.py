@@ -186,7 +186,7 @@ def test_what_a_command_adds_counts_as_seen(plan):
         ("copied: {text: {metrics: {de: char}}}", "scored alike"),
         ("copied: {mixing: {weights: {bt_x: 2}}}", "does not train on 'bt_x'"),
         ("copied: {mixing: {weights: {monoo: 2}}}", "Did you mean 'mono'"),
-        ("m: {evaluate: [x -> y]}", "exactly one of train, ensemble, chain, command, outputs"),
+        ("m: {evaluate: [x -> y]}", "exactly one of train, pretrained, ensemble, chain, command, outputs"),
         ("m: {command: cat, network: {size: 8}}", "`network` does not go with `command`"),
         ("m: {command: 'cat {{ targt }}', evaluate: [x -> y]}", "Did you mean 'target'"),
         ("m: {command: cat, files: [nothing], evaluate: [x -> y]}", "there is no file"),

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from pretrained_models import tiny_models
 
 from orchestrator.messages import UserError
 from orchestrator.plan.toolkits import Toolkits
@@ -103,6 +104,12 @@ WEIGHTS = {
         "import tensorflow as tf; read = lambda path: tf.train.load_variable("
         "path, 'transformer/body/encoder/layer_0/ffn/conv1/kernel')",
     ),
+    "transformers": (
+        "checkpoints/{updates}/weights.pt",
+        "model.safetensors",
+        "import torch, safetensors.torch as s; read = lambda path: "
+        "(torch.load if path.endswith('.pt') else s.load_file)(path)['model.encoder.layers.0.fc1.weight']",
+    ),
 }
 
 
@@ -132,16 +139,13 @@ class Run:
     toolkit: str
     folder: Path
 
+    @property
+    def pretrained(self):
+        return Toolkits()[self.toolkit].does("fetch")
+
     def orch(self, *options):
-        command = [
-            "orch",
-            "recipe",
-            "experiment.yaml",
-            "--set",
-            f"toolkit={self.toolkit}",
-            "--workdir",
-            "run",
-        ]
+        setting = "pretrained=nllb" if self.pretrained else f"toolkit={self.toolkit}"
+        command = ["orch", "recipe", "experiment.yaml", "--set", setting, "--workdir", "run"]
         done = subprocess.run(
             [*command, "--jobs", "1", "--gpus", "none", *options],
             cwd=self.folder,
@@ -212,6 +216,9 @@ def run(request, tmp_path_factory):
     install(request.param)
     run = Run(request.param, tmp_path_factory.mktemp(request.param))
     write_experiment(run.folder)
+    if run.pretrained:
+        tiny_models(run.folder, run.folder / "parallel.en", run.folder / "parallel.de", "nllb")
+        (run.folder / "experiment.yaml").write_text(EXPERIMENT + "  untouched: null\n")
     run.early = run.kill("parent", 100)
     run.late = run.kill("parent", UPDATES)
     run.kill("continued", 4)
@@ -236,7 +243,7 @@ def test_a_killed_training_resumes_where_it_was(run):
         assert row["learning_rate"] == pytest.approx(PEAK * min(share, share**-0.5), rel=0.02)
     # Starting over would give the same rows, so look at how often the first checkpoint was made.
     log = (run.step("parent") / "log").read_text()
-    assert len(re.findall(r"Checkpoint \[1\]\s+Updates=|Saving checkpoints for 0 ", log)) == 1
+    assert len(re.findall(r"Checkpoint \[1\]\s+Updates=|Saving checkpoints for 0 |updates=50\n", log)) == 1
 
 
 def test_children_begin_from_their_parent(run):
@@ -272,7 +279,7 @@ def test_a_plateau_in_dev_bleu_lowers_the_rate_and_ends_the_training(run):
 
 
 def test_a_child_has_the_vocabulary_of_its_parent(run):
-    files = list((run.step("parent") / "model").glob("vocab.*"))
+    files = list((run.step("parent") / "model").glob("tokenizer*" if run.pretrained else "vocab.*"))
     assert len(files) == 2
     for file in files:
         assert file.read_bytes() == (run.step("restarted") / "model" / file.name).read_bytes()
@@ -282,15 +289,18 @@ def test_files_of_unequal_length_are_refused(run):
     shutil.copytree(run.step("mix.parent"), run.folder / "run/uneven")
     with (run.folder / "run/uneven/train/target.txt").open("a") as file:
         file.write("ku\n")
-    status, log = run.redo("binarize.parent", {r"steps/mix\.[\w.]+": "uneven"})
-    assert status and re.search("Different number of lines|not parallel", log), log
+    status, log = run.redo(
+        "parent" if run.pretrained else "binarize.parent", {r"steps/mix\.[\w.]+": "uneven"}
+    )
+    assert status and re.search("Different number of lines|not parallel|is longer than", log), log
 
 
 def test_a_model_without_its_weights_does_not_decode(run):
-    hollow = shutil.ignore_patterns("params.*", "model.ckpt*")
-    shutil.copytree(run.step("parent"), run.folder / "run/hollow", ignore=hollow)
-    status, log = run.redo("translate.parent*", {r"steps/parent\.\w+": "hollow"})
-    assert status and re.search(r"params\.best|model\.ckpt-0", log), log
+    hollow = shutil.ignore_patterns("params.*", "model.ckpt*", "model.bin")
+    step = "convert.parent" if run.pretrained else "parent"
+    shutil.copytree(run.step(step), run.folder / "run/hollow", ignore=hollow)
+    status, log = run.redo("translate.parent*", {rf"steps/{step}\.\w+": "hollow"})
+    assert status and re.search(r"params\.best|model\.ckpt-0|model\.bin", log), log
 
 
 def test_nothing_to_translate_gives_an_empty_file(run):
