@@ -10,7 +10,7 @@ from plumbing import sentences
 
 from orchestrator.run.store.workdir import Workdir
 
-SYSTEMS, LINES = [f"system{n}" for n in range(8)], 3000
+SYSTEMS, LINES = [f"system{n}" for n in range(8)], 2000
 DIRECTIONS = {"de": "ru-de", "ru": "de-ru"}
 BASELINES = SYSTEMS[:2]  # each has a mark, for which all others are compared with it
 
