@@ -117,7 +117,7 @@ class Forecast:
 
     def seconds(self, step: Step) -> Range:
         alike, start = self.alike(step), step.traits.cost * np.array([0.3, 1])
-        if not step.effort:
+        if not step.effort.get("operations"):
             if not alike and step.traits.slow:
                 self.unknown.add("downloads" if step.traits.online else "commands")
             return fmean(other.seconds for other in alike) * MARGIN**2 if alike else start

@@ -15,6 +15,7 @@ from orchestrator import machine
 from orchestrator.languages import Language
 from orchestrator.outline import forecast, sizes
 from orchestrator.plan.step import Step
+from orchestrator.recipe.pretrained import UNUSED
 from orchestrator.recipe.recipe import Corpus, Leg, Named, Pair, Recipe, System, Translation, models_of
 from orchestrator.results.templates import JINJA
 from orchestrator.run.executors.dry_run import wants_gpu
@@ -62,9 +63,7 @@ def outline(request: Request, gpus: str | None) -> str:
         assumed=vars(forecast) | vars(sizes),
         cores=machine.cores(),
         kind=lambda entry: type(entry).__name__,
-        vocabularies=lambda s: (
-            getattr(s, "vocabularies", None) or [getattr(s, n) for n in vars(s) if n.endswith("_vocabulary")]
-        ),
+        vocabularies=lambda system: getattr(system, "vocabularies", ()),
         marks=marks(request.recipe, systems),
         tokenizers={x: Language.parse(x).tokenizer for x in request.recipe.languages}
         | usual.get("text", {}).get("tokenizers", {}),
@@ -116,7 +115,8 @@ def settings_of(entry: System | Leg) -> Settings:
         return {}
     if hasattr(entry, "train") and not entry.train:  # a pretrained model that is used as it is
         sections = {name: sections[name] for name in sections.keys() & {"decoding", "pretrained"}}
-    return {name: section.model_dump(warnings=False) for name, section in sections.items()}
+    unused = UNUSED if getattr(entry, "pretrained", None) else {}
+    return {name: s.model_dump(warnings=False, exclude=unused.get(name)) for name, s in sections.items()}
 
 
 def differences(values: dict[str, Any], usual: dict[str, Any], prefix: str = "") -> str:

@@ -9,7 +9,7 @@ from orchestrator.recipe.recipe import Corpus, Leg, Model, models_of
 def weights(model: Model) -> tuple[int, int, int]:
     """Count the weights of a transformer's encoder, of its decoder with the output layer, and in all."""
     if model.pretrained:
-        return 19_000_000, 42_000_000, 61_000_000  # not known when planning, so those of a base transformer
+        return 0, 0, 0  # not known when planning
     network, vocabularies = model.network, model.vocabularies
     source, target = (network.size * (v.size or v.merges or 0) for v in vocabularies)
     attention, feed_forward = 4 * network.size**2, 2 * network.size * network.feed_forward

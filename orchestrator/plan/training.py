@@ -14,14 +14,11 @@ from orchestrator.plan.shell import Output, Shell, joined
 from orchestrator.plan.text import Side, Subwords, tag_position, tags
 from orchestrator.plan.toolkits import Toolkit
 from orchestrator.recipe.document import Key
-from orchestrator.recipe.pretrained import unless_written
+from orchestrator.recipe.pretrained import UNUSED
 from orchestrator.recipe.recipe import Corpus, Input, Model, Pair, Translation, Vocabulary
-from orchestrator.recipe.settings import Network
 
 if TYPE_CHECKING:
     from orchestrator.plan.replica import Replica
-
-OWN_PREPARATION = {"tokenizers", "truecase", "subwords", "tag_position"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,8 +128,7 @@ class Trainings:
     def as_it_is(self, model: Model) -> Weights:
         """A pretrained model. Its references are split too, which tells how much of them it cannot write."""
         toolkit = self.toolkit(model.toolkit, "fetch", model.toolkit_key)
-        unused = {"network": Network.model_fields.keys() - {"max_length"}, "text": OWN_PREPARATION}
-        if names := [f"{s}.{n}" for s in unused for n in sorted(unused[s]) if getattr(model, s).is_users(n)]:
+        if names := [f"{s}.{n}" for s in UNUSED for n in sorted(UNUSED[s]) if getattr(model, s).is_users(n)]:
             self.graph.note(f"a pretrained model brings its own, and does not use {', '.join(names)}.")
         source, target = self.downloads.adopt(model, toolkit)
         for test in model.tests:
@@ -148,7 +144,6 @@ class Trainings:
         if parent and model.pretrained:
             texts = [self.side(model, p.corpus, x) for p in model.train for x in (p.source, p.target)]
             source, target = self.downloads.extend(model, name, parent.source, texts)
-            training = unless_written(training, "learning_rate", None)  # the toolkit knows what suits
         else:
             source, target = (self.subwords(model.root, vocabulary) for vocabulary in model.vocabularies)
         data = self.mix(model, data_name := self.data_name(model, target), source, target)

@@ -7,7 +7,7 @@ from orchestrator.messages import suggest
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.entries import Instance
 from orchestrator.recipe.lookup import Lookup
-from orchestrator.recipe.pretrained import MAX_LENGTH, as_it_is, unless_written
+from orchestrator.recipe.pretrained import MAX_LENGTH, UNUSED, as_it_is, unless_written
 from orchestrator.recipe.recipe import Corpus, Model, Pair
 from orchestrator.recipe.schema import ModelEntry
 from orchestrator.recipe.settings import Mixing, Network, Text
@@ -35,6 +35,7 @@ def build_model(lookup: Lookup, instance: Instance[ModelEntry], common: dict[str
         raise lookup.error(key, "give either a vocabulary or a parent, whose vocabulary the model then has.")
     if entry.parent:
         training = training.refined(("finetuning",), settings.finetuning)
+    training = training.refined((*key, "training"), entry.training)
     pretrained = parent.pretrained if parent else None
     if entry.toolkit and document.winner([toolkit_key[:-1], key], "toolkit") == (*key, "toolkit"):
         toolkit, toolkit_key = entry.toolkit, (*key, "toolkit")
@@ -55,7 +56,8 @@ def build_model(lookup: Lookup, instance: Instance[ModelEntry], common: dict[str
         vocabularies=vocabularies,
         train=train,
         validate=pairs(lookup, instance, "validate", entry.validate_),
-        training=training.refined((*key, "training"), entry.training),
+        # Without a rate, the toolkit takes one that suits the pretrained model.
+        training=unless_written(training, "learning_rate", None) if pretrained else training,
         mixing=mixing,
         weights=weights(lookup, instance, mixing, train),
         pretrained=pretrained,
@@ -81,7 +83,7 @@ def parent_of(lookup: Lookup, instance: Instance[ModelEntry]) -> Model | None:
 def own_network(network: Network, instance: Instance[ModelEntry]) -> Network:
     """The `network` of a model that is or was pretrained, of which only `max_length` is still to choose."""
     network = network.refined((*instance.key, "network"), instance.entry.network)
-    for name in sorted(instance.entry.network.model_fields_set - {"max_length"}):
+    for name in sorted(instance.entry.network.model_fields_set & UNUSED["network"]):
         if network.is_users(name):
             raise network.error(name, "a pretrained model has its own. Only max_length can be set.")
     return unless_written(network, "max_length", MAX_LENGTH)

@@ -9,9 +9,14 @@ from orchestrator.recipe.levels import Section
 from orchestrator.recipe.lookup import Lookup
 from orchestrator.recipe.recipe import Model, System
 from orchestrator.recipe.schema import Pretrained
+from orchestrator.recipe.settings import Network
 
 UNTOUCHED = "untouched"  # the system that a top-level `pretrained` adds
 MAX_LENGTH = 256
+UNUSED = {  # the settings that a pretrained model brings along
+    "network": Network.model_fields.keys() - {"max_length"},
+    "text": {"tokenizers", "truecase", "subwords", "tag_position"},
+}
 S = TypeVar("S", bound=Section)
 
 

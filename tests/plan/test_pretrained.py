@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from planning import flag, needed, parts, plan_of, trainings
+from planning import flag, needed, orch, parts, plan_of, trainings
 
 from orchestrator.messages import UserError
 from orchestrator.recipe.flat import as_yaml
@@ -92,6 +92,13 @@ def test_a_model_as_it_is_can_be_in_a_chain():
     chain = "models.cascade={chain: [multilingual, t5], through: pivot, evaluate: [x -> y]}"
     plan = plan_of("currey2019", "demo", "models.t5.pretrained=a/b", chain)
     assert '"<from:en> <2$1>"' in plan.exports["cascade"].scripts["translate.sh"]
+
+
+def test_the_outline_shows_no_setting_that_is_not_used(tmp_path):
+    options = ["--profile", "demo", "--set", T5, "--dry-run", "--format", "outline"]
+    shown = orch("recipe", "dabre2019", *options, cwd=tmp_path).stdout
+    assert "max_length=256" in shown and "pretrained models take" in shown
+    assert not any(name in shown for name in ("learning_rate", "encoder_layers", "jieba"))
 
 
 def test_both_languages_stand_before_a_source():
