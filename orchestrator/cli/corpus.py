@@ -25,6 +25,7 @@ MODULES = {
     "corpus.text.subwords": ["count-words", "vocabulary", "segment"],
     "corpus.text.tokenizers": ["tokenize", "detokenize", "learn-spacing"],
     "corpus.text.truecase": ["learn-truecaser", "truecase"],
+    "results.choice": ["choose"],
     "cli.corpus_scores": ["score", "measure", "average"],
 }
 COMMANDS = {name: module for module, names in MODULES.items() for name in names}

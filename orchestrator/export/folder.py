@@ -37,6 +37,7 @@ class Exported:
     sizes: dict[str, int]  # of the copied files, to tell a folder that was only partly transferred
     variant: str | None = None  # the first release did not record it
     pivots: list[str] = field(default_factory=list)  # of a chain
+    tuned: dict[str, int] = field(default_factory=dict)  # for a route, the N of its script translate.N.sh
 
     @staticmethod
     def read(folder: Path) -> "Exported":
@@ -103,6 +104,7 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
             sizes={str(path.relative_to(draft)): path.stat().st_size for path in copied},
             variant=plan.variant,
             pivots=wanted.pivots,
+            tuned={route: read_json(workdir.root / f)["number"] for route, f in wanted.choices.items()},
         )
         write_json(draft / INDEX, vars(exported))
         draft.rename(folder)

@@ -39,9 +39,11 @@ def translate(
     exported = Exported.read(folder)
     first, *later = resolve_route(exported, route)
     language, into = Language.parse(first), Language.parse(later[-1])
+    number = exported.tuned.get(" ".join([first, *later]))
+    script_name = f"translate.{number}.sh" if number else "translate.sh"
     scripts = [
         [f"{SCRIPTS}/tokenize.{first}.sh"],
-        *([f"{SCRIPTS}/translate.sh", end, start] for start, end in pairwise([first, *later])),
+        *([f"{SCRIPTS}/{script_name}", end, start] for start, end in pairwise([first, *later])),
         [f"{SCRIPTS}/detokenize.{later[-1]}.sh"],
     ]
     # The scripts run among links to the folder, which can so be read-only and serve many at once.

@@ -1,21 +1,34 @@
 """What an exported system holds: the commands of its evaluation, and copies of the outputs that they read."""
 
+from pathlib import PurePosixPath
+
 from orchestrator.plan.graph import OUT, WORK
-from orchestrator.plan.plan import EXPORT_SCRATCH, Export
+from orchestrator.plan.plan import EXPORT_SCRATCH, Export, Score
 from orchestrator.plan.replica import Replica
 from orchestrator.plan.shell import Output, Shell
 from orchestrator.plan.text import Subwords, Tokens, pipeline, tags
+from orchestrator.plan.tuning import candidates_of, with_settings
 from orchestrator.recipe.recipe import Leg, System, models_of
 from orchestrator.recipe.settings import ShellTokenizer
 
 
-def plan_export(replica: Replica, system: System) -> Export | None:
+def plan_export(replica: Replica, system: System, scores: list[Score]) -> Export | None:
     """A system can be exported if it is made of trained models alone."""
     legs = system.legs("$2", "$1")  # the scripts are given the target, and then the source
-    usable = all(models_of(leg.system) for leg in legs) and all(
-        languages_of(system, replica.recipe.languages)
-    )
-    return Exporter(replica, system).plan(legs) if usable else None
+    directions = languages_of(system, replica.recipe.languages)
+    usable = all(models_of(leg.system) for leg in legs) and all(directions)
+    if not usable:
+        return None
+    export = Exporter(replica, system).plan(legs)
+    for score in scores:
+        if score.choice and score.model == system.name + replica.suffix:
+            route = [score.source, *([str(system.through)] if score.route == "pivot" else []), score.target]
+            export.choices[" ".join(route)] = score.choice
+            export.steps.append(str(PurePosixPath(score.choice).parent))
+    for number, candidate in enumerate(candidates_of(system) if export.choices else [], 1):
+        tuned = Exporter(replica, system).plan(with_settings(legs, candidate))
+        export.scripts[f"translate.{number}.sh"] = tuned.scripts["translate.sh"]
+    return export
 
 
 def languages_of(system: System, languages: list[str]) -> tuple[set[str], set[str]]:

@@ -41,6 +41,7 @@ KINDS = {
     "translate": Kind(cost=5, slow=True),
     "collect": Kind(),
     "readable": Kind(comes_along=True, aside=True),
+    "tune": Kind(),
     "score": Kind(cost=2),
     "measure": Kind(cost=3, comes_along=True),
     "compare": Kind(comes_along=True),  # in format 1 only

@@ -63,6 +63,7 @@ class Score:
     overlaps: dict[str, str]  # the steps that count its lines in other text
     statistics: dict[str, str]  # by metric: the file with its score and each sentence's statistics
     measured_by: dict[str, str]  # and the step that makes that file
+    choice: str | None = None  # if its decoding is tuned: the file that says what was chosen
     marks: dict[str, list[str]] = field(default_factory=dict)  # each is for beating the best of some rivals
     p_values: dict[str, str] = field(default_factory=dict)  # in format 1: for each mark, a file with those
 
@@ -107,6 +108,9 @@ class Export:
     toolkits: list[str]
     threads: int
     own_tokenizers: list[str]  # the languages that a user's command tokenizes
+    choices: dict[str, str] = field(
+        default_factory=dict
+    )  # each tuned route, such as "de en fr", with its file
 
 
 @dataclass(frozen=True)

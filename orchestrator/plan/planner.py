@@ -58,7 +58,7 @@ def make_plan(
         name + replica.suffix: export
         for replica in replicas
         for name, system in recipe.systems.items()
-        if (export := plan_export(replica, system))
+        if (export := plan_export(replica, system, scores))
     }
     plan_links(replicas, scores)
     plan = Plan(

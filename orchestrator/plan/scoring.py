@@ -10,6 +10,7 @@ from orchestrator.plan.replica import Replica
 from orchestrator.plan.shell import Shell, quoted
 from orchestrator.plan.text import pipeline
 from orchestrator.plan.translating import Task
+from orchestrator.plan.tuning import Routes, candidates_of, tune
 from orchestrator.recipe.recipe import Input, Outputs, Pair, Route, System
 
 
@@ -19,6 +20,7 @@ class Scoring:
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.data = replica.texts.data
         self.metrics, self.folders = metrics_of(self.texts)
+        self.choices: dict[tuple[Route, Pair], str] = {}
 
     def plan(self) -> list[Score]:
         scored: dict[Route, dict[Pair, Scored]] = {}
@@ -53,19 +55,32 @@ class Scoring:
                     for test in system.tests
                 }
             }
-        name, routes = system.name + self.replica.suffix, system.routes()
+        if candidates_of(system):
+            tuned = tune(self, system)
+            printers = {route: printer for route, (printer, _) in tuned.items()}
+            self.choices |= {(Route(system, pivot), test): file for (test, pivot), (_, file) in tuned.items()}
+        else:
+            printers = self.printers(system.name + self.replica.suffix, system.routes())
+        found: dict[bool, dict[Pair, Shell]] = {}
+        for (test, pivot), printer in printers.items():
+            found.setdefault(pivot, {})[test] = printer
+        return found
+
+    def printers(self, name: str, routes: Routes) -> dict[tuple[Pair, bool], Shell]:
+        """Translate along some routes, and return for each the command that prints the result."""
         tasks = [
             Task(f"{name}.{test}{'.pivot' * pivot}", test.corpus, legs)
             for (test, pivot), legs in routes.items()
         ]
-        names = [f"{name}.direct", f"{name}.pivot"]
-        found: dict[bool, dict[Pair, Shell]] = {}
-        for (test, pivot), side in zip(
-            routes, self.replica.translations.translate(names, "evaluate", tasks, bulk=False), strict=True
-        ):
-            command = pipeline(side.tokens, None) or Shell("cat")
-            found.setdefault(pivot, {})[test] = self.graph.render("print", command=command, source=side.file)
-        return found
+        sides = self.replica.translations.translate(
+            [f"{name}.direct", f"{name}.pivot"], "evaluate", tasks, bulk=False
+        )
+        return {
+            route: self.graph.render(
+                "print", command=pipeline(side.tokens, None) or Shell("cat"), source=side.file
+            )
+            for route, side in zip(routes, sides, strict=True)
+        }
 
     def score(self, name: str, candidates: Iterable[tuple[Pair, Shell]]) -> list[Scored]:
         """Add a step that scores translations of dev or test sets, each of which a command prints."""
@@ -133,6 +148,7 @@ class Scoring:
                     original=original,
                     texts=[reference.step],
                     overlaps=overlaps,
+                    choice=self.choices.get((route, test)),
                     checks=[*checks, *self.data.checks[item], *overlaps.values()],
                     statistics=dict(files.statistics),
                     measured_by={metric: file.step for metric, file in files.statistics.items()},

@@ -111,7 +111,7 @@ class Toolkit:
         for name, field in type(settings).model_fields.items():
             value = getattr(settings, name)
             allowed = honours.get(f"{section}.{name}", honours.get(section, [field.default]))
-            if name not in ("threads", "flags") and allowed != "any" and value not in allowed:
+            if name not in ("threads", "flags", "tuned") and allowed != "any" and value not in allowed:
                 choices = " or ".join("null" if v is None else str(v) for v in allowed)
                 return name, f"{self.name} cannot honour {section}.{name} = {value}, only {choices}."
         return None

@@ -73,7 +73,8 @@ def settings(recipe: Recipe) -> dict[str, Any]:
     """Every setting by its dotted key, with the defaults of the top level, for comparing variants."""
     unset = {"extends", "profile", "profiles", "data", "filter", "finetuning", "bulk_decoding"}
     defaults = recipe.settings.model_dump(mode="json", exclude=unset, warnings=False)
-    return {dotted(key): value for key, value in leaves(merged(defaults, flatten(recipe.document)[0]))}
+    found = leaves(merged(defaults, flatten(recipe.document)[0]))
+    return {dotted(key): value for key, value in found if value or key[-2:-1] != ("tuned",)}
 
 
 def folders(document: Document) -> dict[str, str | None]:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from orchestrator.recipe.schema import ENTRIES, Settings
+from orchestrator.recipe.settings import TUNABLE
 
 STRING = {"type": "string"}
 NULL = {"type": "null"}
@@ -36,6 +37,9 @@ def json_schema() -> dict[str, Any]:
     for section, entry in ENTRIES.items():
         settings[section]["additionalProperties"] = {"anyOf": [reference(entry.__name__), NULL]}
     # The shorthands.
+    decoding = definitions["Decoding"]["properties"]
+    for name in TUNABLE:
+        decoding[name]["anyOf"].append({"type": "array", "items": decoding[name]["anyOf"][0]})
     source = definitions["Source"]
     source["properties"]["member"] = {"anyOf": [source["properties"]["member"], STRING]}
     definitions["Source"] = {"anyOf": [source, STRING, {"type": "array", "items": reference("Source")}]}

@@ -13,6 +13,7 @@ from orchestrator.recipe import document as documents
 from orchestrator.recipe.document import Document, Origin
 from orchestrator.recipe.recorded import Record, take_record
 from orchestrator.recipe.schema import ENTRIES
+from orchestrator.recipe.settings import TUNABLE
 from orchestrator.recipe.source import Source
 
 MAX_CHAIN = 10
@@ -144,7 +145,32 @@ def lay(document: Document, layer: Document, number: int) -> None:
             if isinstance(old, dict) and isinstance(new, dict):
                 for name in sorted(new.keys() - old.keys()):
                     raise layer.error([section, name], f"unknown key. {suggest(name, old)}")
+    set_lists_aside(layer)
     document.update(layer, number)
+
+
+def set_lists_aside(layer: Document) -> None:
+    """Move each list of beams or length penalties under `tuned`. A single value ends an earlier list.
+
+    Back-translation goes on using the single value of an earlier layer, so tuning retrains nothing.
+    """
+    models = layer.values.get("models")
+    owners = {(): layer.values} | {
+        ("models", n): m for n, m in (models if isinstance(models, dict) else {}).items()
+    }
+    for owner, values in owners.items():
+        decoding = values.get("decoding") if isinstance(values, dict) else None
+        if isinstance(decoding, dict) and isinstance(decoding.get("tuned", {}), dict):
+            for name in (name for name in TUNABLE if name in decoding):
+                key = (*owner, "decoding")
+                listed = decoding.pop(name) if isinstance(decoding[name], list) else None
+                if listed is not None or name not in decoding.get("tuned", {}):
+                    decoding.setdefault("tuned", {})[name] = listed or []
+                    layer.origins[*key, "tuned"] = layer.origins[*key, "tuned", name] = layer.origins[
+                        *key, name
+                    ]
+                if listed is not None:
+                    del layer.origins[*key, name]
 
 
 def assign(document: Document, setting: str, number: int) -> None:

@@ -1,6 +1,6 @@
 """A recipe as the planner sees it: every name looked up, every role a language, every default filled in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -173,10 +173,13 @@ class Ensemble(System):
 class Chain(System):
     members: tuple[System, ...]
     pivots: tuple[str, ...]  # the language between each two members
+    own_decoding: Decoding  # as written in its entry, to go over that of each member
 
     def legs(self, source: str, target: str) -> list[Leg]:
         stretches = zip(self.members, (source, *self.pivots), (*self.pivots, target), strict=True)
-        return [leg for member, start, end in stretches for leg in member.legs(start, end)]
+        legs = (leg for member, start, end in stretches for leg in member.legs(start, end))
+        key = (*self.key, "decoding")
+        return [replace(leg, decoding=leg.decoding.refined(key, self.own_decoding)) for leg in legs]
 
 
 @dataclass(frozen=True, eq=False)

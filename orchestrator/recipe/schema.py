@@ -179,7 +179,7 @@ class ModelEntry(Entry):
         ),
         "pretrained": ([], ["network", "decoding", *SCORED]),
         "ensemble": ([], ["decoding", *SCORED]),
-        "chain": (["through"], SCORED),
+        "chain": (["through"], ["decoding", *SCORED]),
         "command": ([], ["files", *SCORED]),
         "outputs": ([], []),
     }

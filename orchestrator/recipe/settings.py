@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import product
 from typing import Annotated, Literal
 
 from pydantic import (
@@ -17,6 +18,8 @@ from orchestrator.recipe.checked import C, Checked
 from orchestrator.recipe.levels import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
+
+TUNABLE = ("beam", "length_penalty")
 
 
 class Network(Section):
@@ -112,6 +115,26 @@ class Decoding(Section):
     """Draw each subword from the model's distribution. `beam` is then not used."""
     top_k: PositiveInt | None = None
     """Sample among this many likeliest subwords. It implies `sampling`."""
+    tuned: dict[
+        Literal["beam", "length_penalty"], Annotated[list[NonNegativeFloat], Field(max_length=20)]
+    ] = {}
+    """The values to choose among on dev. A list under `beam` or `length_penalty` means the same."""
+
+    @field_validator("tuned")
+    @classmethod
+    def whole_beams(cls, tuned: dict[str, list[float]]) -> dict[str, list[float]]:
+        if any(beam < 1 or beam % 1 for beam in tuned.get("beam", [])):
+            raise ValueError("a beam is a whole number, 1 or more.")
+        return tuned
+
+    def candidates(self) -> list[dict[str, float]]:
+        """Every combination of the values to choose among, if there are any."""
+        lists = {
+            name: [int(v) if v % 1 == 0 else v for v in values]
+            for name, values in sorted(self.tuned.items())
+            if values
+        }
+        return [dict(zip(lists, values, strict=True)) for values in product(*lists.values()) if values]
 
     @property
     def samples(self) -> bool:

@@ -53,7 +53,13 @@ def build_system(lookup: Lookup, instance: Instance[ModelEntry]) -> System:
         system = Program(*instance.named, **common, command=lookup.command(instance, "command"))
     elif entry.chain:
         members = [lookup.systems.one(name, instance, "chain", n) for n, name in enumerate(entry.chain)]
-        system = Chain(*instance.named, **common, members=tuple(members), pivots=tuple(pivots))
+        system = Chain(
+            *instance.named,
+            **common,
+            members=tuple(members),
+            pivots=tuple(pivots),
+            own_decoding=entry.decoding,
+        )
     elif entry.ensemble:
         system = Ensemble(*instance.named, **common, members=ensemble_members(lookup, instance))
     else:

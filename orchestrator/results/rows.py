@@ -73,6 +73,7 @@ def collect(root: Path, plan: Plan, done: Collection[str], warnings: Sequence[st
             reference=score.reference,
             given_reference=score.given,
             variant=variant,
+            tuned=read_json(root / score.choice) if score.choice and (root / score.choice).exists() else None,
             ceiling=ceilings.get(score.target),
             seen={text: [r["overlap"], r["lines"]] for text, r in overlaps.items() if r["overlap"]},
         )
