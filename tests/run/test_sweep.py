@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import shutil
+import sys
 from functools import cache
 
 import cluster
@@ -15,7 +16,6 @@ from orchestrator.files import read_json
 from orchestrator.messages import UserError
 from orchestrator.results import variants
 from orchestrator.results.publish import publish
-from orchestrator.run.executors.snakefile import snakefile
 from orchestrator.run.store.status import survey
 from orchestrator.run.sweep import Sweep, choices
 
@@ -87,12 +87,17 @@ def test_slurm_gives_the_same_table(swept, empty):
 
 
 @pytest.mark.slow
-def test_the_dry_run_gives_the_same_table(swept, empty):
+@pytest.mark.parametrize(
+    ("form", "runner"), [("bash", ["bash"]), ("snakemake", [sys.executable, "-m", "snakemake", "-c2", "-s"])]
+)
+def test_a_printed_script_gives_the_same_table(swept, empty, form, runner):
     shutil.copytree(swept[0].root / "steps", empty.root / "steps")
     (empty.root / "orch.json").write_text('{"format": 2}')
     shutil.rmtree(next(empty.root.glob("steps/base.*")))
-    script = empty.run(*SWEEP, "--only", "base", "--dry-run").stdout
-    assert table_of(empty.call("bash", input=script).stdout).endswith(table_of(swept[1]))
+    (empty.folder / "script").write_text(
+        empty.run(*SWEEP, "--only", "base", "--dry-run", "--format", form).stdout
+    )
+    assert table_of(empty.call(*runner, "script").stdout).endswith(table_of(swept[1]))
     assert len(empty.started()) == 1
 
 
@@ -106,13 +111,6 @@ def test_comparing_changes_nothing_and_refuses_other_references(swept, empty):
     (empty.folder / "dev.en").write_text("town " + (empty.folder / "dev.en").read_text())
     empty.run(*SET[:-2], "--set", "score_on=[dev]")
     assert "different references for dev de-en" in lab.orch("compare", empty.root, status=2).stderr
-
-
-def test_the_snakefile_has_a_rule_for_each_step(tmp_path):
-    sweep = Sweep("currey2019", "demo", root=tmp_path, only=("multilingual",), sweeps=SWEEPS)
-    text = snakefile(sweep, None)
-    assert len(set(re.findall(r"^rule train_multilingual\w+", text, re.M))) == 4
-    assert "--only multilingual" in text and "firat" not in text
 
 
 def test_values_are_kept_as_typed():
