@@ -61,6 +61,7 @@ def find(text: str, places: list[Path], is_data: bool) -> tuple[str, Path]:
         names = [path] if is_data else [path, *(word.strip("'\"").split("=")[-1] for word in path.split())]
         for place in places if path == text else places[:-1]:
             patterns = (pattern for name in names for pattern in (glob.escape(name), name))
-            if any((place / f).is_file() for p in patterns for f in glob.iglob(p, root_dir=place)):  # noqa: PTH207
+            found = (name for p in patterns for name in glob.iglob(p, root_dir=place))  # noqa: PTH207
+            if any((place / name).is_file() or name == text for name in found):  # a model may be a folder
                 return path, place
     return text, places[-1] if places[-1].is_dir() else places[0]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from running import Lab, empty_fixture  # noqa: F401
 
 from orchestrator.messages import UserError
+from orchestrator.recipe.recorded import find
 from orchestrator.run.request import Request
 from orchestrator.run.store.differences import causes
 from orchestrator.run.store.marks import DONE
@@ -123,6 +124,11 @@ def test_other_files_are_refused(sent, file):
         opened.write("\n")
     with pytest.raises(UserError, match=f"{file} has other contents"):
         theirs_plan(sent[1])
+
+
+def test_a_model_that_is_a_folder_is_found_where_it_was_moved(tmp_path):
+    (tmp_path / "new" / "my-t5").mkdir(parents=True)
+    assert find("my-t5", [tmp_path / "new", tmp_path], is_data=False) == ("my-t5", tmp_path / "new")
 
 
 def test_a_missing_script_is_refused(sent):
