@@ -128,6 +128,7 @@ def test_a_finished_step_can_be_printed_and_pasted_without_touching_it(lab, tmp_
     assert "standin-python" in block
     before, lab.env["TMPDIR"] = lab.outputs(), str(tmp_path)
     arguments = ["tiny.yaml", "--workdir", lab.root, "--redo", "child"]
+    assert "is finished" in lab.call("orch", "shell", *arguments[:-2], input=block, status=1).stderr
     folder = Path(lab.call("orch", "shell", *arguments, input=block + "pwd\n").stdout.splitlines()[-1])
     made = folder / lab.step("child").relative_to(lab.root) / "model/weights"
     assert lab.root not in made.resolve().parents

@@ -17,7 +17,14 @@ from orchestrator.run.environments.shell import shell_variables
 from orchestrator.run.request import Request
 
 # With this, a whole block of the dry run can be pasted too.
-START = "step() { (set -euo pipefail; commands) < /dev/null; }; export -f step; exec bash"
+START = """
+step() {
+  if [ -L "$1" ]; then echo "$1 is finished. Name it with --redo to run it here." >&2; return 1; fi
+  (set -euo pipefail; commands) < /dev/null
+}
+export -f step
+exec bash
+"""
 
 
 def open_shell(request: Request, redo: Sequence[str], gpus: str | None) -> None:
