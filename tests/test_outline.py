@@ -73,6 +73,7 @@ def test_every_kind_of_system_appears_with_its_own_settings(empty):
         "scored on test de->en with training.dropout=0.25",
         "back mono translated en->de' by base decoding.top_k=7",
         "a probe",
+        "That leaves out 2 slow steps",
     ]:
         assert fact in text
     assert "child" not in empty.run(*OUTLINE, "--only", "base").stdout

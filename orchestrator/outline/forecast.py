@@ -59,6 +59,7 @@ class Forecast:
         self.length = variants[0].length
         self.bases: Counter[str] = Counter()  # how many trainings and translations rest on what
         self.unknown: set[str] = set()  # what the forecast had to assume or leave out
+        self.left_out = 0  # slow steps of whose size the plan knows nothing
         self.finished: dict[object, list[Finished]] = defaultdict(list)
         self.hosts: set[str] = set()
         self.read_finished()
@@ -72,7 +73,7 @@ class Forecast:
 
     def sort_of(self, step: Step, gpu: bool) -> object:
         threads = min(step.threads, machine.cores()) if step.effort and not gpu else 0
-        return step.kind, tuple(step.toolkits) if step.effort else (), threads, gpu and step.gpus
+        return step.kind, tuple(step.toolkits), threads, gpu and step.gpus
 
     def read_finished(self) -> None:
         """Read the steps of all variants. CPU time counts where it is less, as on a machine that was busy."""
@@ -83,7 +84,7 @@ class Forecast:
                     seconds = mark.finished - mark.started
                     seconds = seconds if mark.gpus else min(seconds, mark.cpu_seconds or seconds)
                     operations = step.effort.get("operations", 0) * self.units_done(step, mark)
-                    if operations > 0 or not step.effort:
+                    if operations > 0 or not step.effort.get("operations"):
                         found = Finished(step, seconds, sum(mark.outputs.values()), operations)
                         self.finished[self.sort_of(step, bool(mark.gpus))].append(found)
                         self.hosts.add(mark.host)
@@ -120,6 +121,7 @@ class Forecast:
         if not step.effort.get("operations"):
             if not alike and step.traits.slow:
                 self.unknown.add("downloads" if step.traits.online else "commands")
+                self.left_out += not step.traits.online
             return fmean(other.seconds for other in alike) * MARGIN**2 if alike else start
         operations = step.effort["operations"] * self.units(step)
         basis = "finished" if alike else "gpu" if self.gpus else "probe"

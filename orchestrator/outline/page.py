@@ -143,7 +143,10 @@ def examples(steps: list[Step]) -> Iterator[tuple[Step, list[str]]]:
     """The first step of each kind for each toolkit, with its calls of the toolkit in short."""
     firsts = {(step.kind, *step.toolkits): step for step in reversed(steps) if not step.traits.checks}
     for step in (step for step in steps if step.toolkits and step is firsts.get((step.kind, *step.toolkits))):
-        names, text = [Path(folder).stem for folder in step.toolkits], step.body.replace(f"{step.dir}/", "")
+        names, text = (
+            [Path(folder).stem for folder in step.toolkits],
+            step.body.replace(f"{step.dir}/", "").replace(step.dir, "."),
+        )
         for folder in (*step.needs, *step.toolkits):
             text = text.replace(folder, Path(folder).stem)
         lines = [line.strip() for line in text.replace("\\\n", " ").splitlines()]
