@@ -52,11 +52,11 @@ class Bench:
             f"orch recipe bench.yaml --workdir run --set training.max_updates={self.updates} --only {model}"
         )
         measure(f"{recipe} --stage prepare > /dev/null", self.folder)
-        plan = Workdir(self.folder / "run").plan()
-        directory = plan.step(step).dir
-        *before, last = (d for d in plan.steps if d in plan.with_needs([directory]))
-        measure("".join(f"bash {d}/run.sh 2> /dev/null\n" for d in before), self.folder / "run")
-        cost = measure(f"bash {last}/run.sh 2> /dev/null", self.folder / "run", cores=1)
+        plan = (workdir := Workdir(self.folder / "run")).plan()
+        needed = plan.with_needs([plan.step(step).dir])
+        *before, last = (workdir.write_script(each) for each in plan.steps.values() if each.dir in needed)
+        measure("".join(f"bash {script} 2> /dev/null\n" for script in before), self.folder)
+        cost = measure(f"bash {last} 2> /dev/null", self.folder, cores=1)
         measure(f"{recipe} > /dev/null", self.folder)
         return cost
 

@@ -97,7 +97,7 @@ def trained(replica: Replica, model: Model) -> Trained:
         family=model.base,
         seed=replica.seed,
         step=weights.dir,
-        parent=model.parent.name + replica.suffix if model.parent else None,
+        parent=model.parent.name + replica.suffix * bool(model.parent.train) if model.parent else None,
         source_vocabulary=weights.source.dir,
         target_vocabulary=weights.target.dir,
         data=[[p.corpus.name, p.corpus.base, f"{p.source}-{p.target}"] for p in model.train],

@@ -77,7 +77,7 @@ def parent_of(lookup: Lookup, instance: Instance[ModelEntry]) -> Model | None:
     own = "pretrained" in entry.model_fields_set
     pretrained = entry.pretrained if own else lookup.settings.pretrained
     key = (*(instance.key if own else ()), "pretrained")
-    return as_it_is(lookup, pretrained, key) if pretrained else None
+    return as_it_is(lookup, pretrained, key, name=f"the pretrained {pretrained.name}") if pretrained else None
 
 
 def own_network(network: Network, instance: Instance[ModelEntry]) -> Network:

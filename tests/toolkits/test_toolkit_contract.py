@@ -286,11 +286,11 @@ def test_a_child_has_the_vocabulary_of_its_parent(run):
 
 
 def test_files_of_unequal_length_are_refused(run):
-    shutil.copytree(run.step("mix.parent"), run.folder / "run/uneven")
+    shutil.copytree(run.step("mix.*"), run.folder / "run/uneven")
     with (run.folder / "run/uneven/train/target.txt").open("a") as file:
         file.write("ku\n")
     status, log = run.redo(
-        "parent" if run.pretrained else "binarize.parent", {r"steps/mix\.[\w.]+": "uneven"}
+        "parent" if run.pretrained else "binarize.*", {r"steps/mix\.[\w.]+": "uneven"}
     )
     assert status and re.search("Different number of lines|not parallel|is longer than", log), log
 

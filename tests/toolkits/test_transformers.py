@@ -26,7 +26,7 @@ data:
   test: {en: test.en, de: test.de, qaa: test.qaa, check_language: false}
 network: {max_length: 30}
 training: {batch_words: 192, dropout: 0.0, label_smoothing: 0.0, learning_rate: 0.006, schedule: inverse-sqrt,
-           warmup: 60, adam_betas: [0.9, 0.98], checkpoint_every: 1000, max_updates: 150, threads: 1,
+           warmup: 60, adam_betas: [0.9, 0.98], checkpoint_every: 1000, threads: 1,
            flags: {transformers: [--float32]}}
 decoding: {beam: 1}
 models:
@@ -34,6 +34,7 @@ models:
     <<: &task {train: {parallel: [en -> de]}, validate: {dev: [en -> de]}}
     each: {family: FAMILIES}
     pretrained: "{{ family }}"
+    training: {max_updates: "{{ 350 if family in ['m2m', 'nllb'] else 150 }}"}   # those two are slow to start
     evaluate: [en -> de]
   plain: {pretrained: marian, evaluate: [en -> de]}
   extended:
@@ -41,7 +42,7 @@ models:
     text: {cut_vocabulary: true}
     train: {parallel: [en -> de, en -> qaa]}
     validate: {dev: [en -> qaa]}
-    training: {max_updates: 450, batch_words: 384, warmup: 100}
+    training: {max_updates: 350, batch_words: 384, warmup: 100}
     evaluate: [en -> de, en -> qaa]
   adapted:
     parent: tuned.mt5

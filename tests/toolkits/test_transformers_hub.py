@@ -166,7 +166,9 @@ def test_t5_as_it_is_translates_what_it_knows_and_refuses_the_rest(t5):
 def test_the_run_the_report_and_the_exports_name_the_commit(t5):
     origin = (t5.folder / "tuned/model/pretrained.txt").read_text().strip()
     assert len(origin.removeprefix("google-t5/t5-small@")) == 40
-    assert origin in t5.said and origin in (t5.folder / "run/report.html").read_text()
+    report = (t5.folder / "run/report.html").read_text()
+    assert origin in t5.said and origin in report
+    assert "from t5" in report and "from scratch" not in report
 
 
 def test_t5_learns_to_write_the_characters_that_it_lacked(t5):

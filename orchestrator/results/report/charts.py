@@ -61,6 +61,7 @@ class Curve:
     last: float  # the mean over seeds
     seeds: list[list[Points]]  # for each seed, a line for each of the names
     running: bool = False
+    start: str | None = None  # the pretrained model that its first ancestor began from
     colours: tuple[int, ...] = ()  # where variants are laid over one another: the variant of each of `seeds`
 
 
@@ -88,7 +89,7 @@ def curves(
         seeds = [[checkpoints.get(model.step, []) for model in chain] for chain in chains]
         if drawn := curve([model.model for model in chains[0]], seeds):
             unfinished = any(chain[-1].step in running for chain in chains)
-            found.setdefault(family, []).append(replace(drawn, running=unfinished))
+            found.setdefault(family, []).append(replace(drawn, running=unfinished, start=chains[0][0].parent))
     return found
 
 
