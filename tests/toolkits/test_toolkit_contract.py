@@ -289,9 +289,7 @@ def test_files_of_unequal_length_are_refused(run):
     shutil.copytree(run.step("mix.*"), run.folder / "run/uneven")
     with (run.folder / "run/uneven/train/target.txt").open("a") as file:
         file.write("ku\n")
-    status, log = run.redo(
-        "parent" if run.pretrained else "binarize.*", {r"steps/mix\.[\w.]+": "uneven"}
-    )
+    status, log = run.redo("parent" if run.pretrained else "binarize.*", {r"steps/mix\.[\w.]+": "uneven"})
     assert status and re.search("Different number of lines|not parallel|is longer than", log), log
 
 
