@@ -11,7 +11,7 @@ from orchestrator.plan.plan import Metric, Plan, Score
 from orchestrator.results import formats
 from orchestrator.results.legend import legend
 from orchestrator.results.rows import SIGNIFICANT, Results
-from orchestrator.results.statistics import NFC, Measurement
+from orchestrator.results.statistics import BOOTSTRAP, NFC, Measurement
 from orchestrator.results.tables import Cell, Table, all_systems
 from orchestrator.results.templates import listed
 from orchestrator.run.store.differences import PRESENTATION, differing, is_under
@@ -47,16 +47,20 @@ class Variant:
         return self.measurements[key]
 
 
-def conflict(variants: list[Variant], metric: Metric) -> str | None:
+def all_metrics(variants: list[Variant]) -> dict[str, Metric]:
+    return {metric.name: metric for variant in variants for metric in variant.plan.metrics}
+
+
+def conflict(variants: list[Variant]) -> str | None:
     """Say why some variants' scores may not share a column, if there is a reason."""
     first: dict[tuple[str, str], tuple[str, Variant]] = {}
+    metrics = all_metrics(variants)
     for variant in variants:
         for score, row in variant.results.rows:
             found = {"references": variant.measurement(score, "bleu").references}
-            if metric.name in row["metrics"]:
-                found[f"{metric.title} signatures"] = row["metrics"][metric.name]["signature"].removesuffix(
-                    NFC
-                )
+            for name in (name for name in metrics if name in row["metrics"]):
+                signature = row["metrics"][name]["signature"].removesuffix(NFC).replace(BOOTSTRAP, "")
+                found[f"{metrics[name].title} signatures"] = signature
             for what, own in found.items():
                 theirs, other = first.setdefault((score.column, what), (own, variant))
                 if theirs != own:
@@ -69,7 +73,7 @@ class Comparison:
     def __init__(self, variants: list[Variant], baseline: Variant, role: str = "the baseline") -> None:
         self.variants, self.baseline, self.role = variants, baseline, role
         self.metric = baseline.plan.metrics[0]
-        if reason := conflict(variants, self.metric):
+        if reason := conflict(variants):
             raise UserError(reason)
         # Each system of each variant is a row, and its name there is made unique by the variant.
         self.names = {
@@ -136,6 +140,7 @@ class Comparison:
         ]
         scores = [renamed(variant, score) for variant in self.variants for score in variant.plan.scores]
         plan = replace(self.baseline.plan, scores=scores, tables={"": list(self.rows)}, published=None)
+        plan = replace(plan, metrics=list(all_metrics([self.baseline, *self.variants]).values()))
         warnings = dict.fromkeys(text for variant in self.variants for text in variant.results.warnings)
         return Results(plan, rows, {}, {}, list(warnings))
 

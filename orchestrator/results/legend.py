@@ -14,8 +14,8 @@ def legend(results: Results, part: str = "whole") -> list[str]:
     values: dict[str, object] = {"cells": cells, "marks": marks(cells), "first": results.plan.metrics[0]}
     values["signed"] = {metric.title: signatures(cells, metric.name) for metric in results.plan.metrics}
     values["missing"] = {
-        metric.name: [cell.score.row for cell in cells if cell.value(metric.name) is None]
-        for metric in results.plan.metrics
+        m.name: [c.score.row for c in cells if m.name in c.score.measured_by and c.value(m.name) is None]
+        for m in results.plan.metrics
     }
     limits = {"NOISY": NOISY, "SIGNIFICANT": SIGNIFICANT}
     macros = JINJA.get_template("legend.txt.j2").make_module(vars(results) | values | limits)

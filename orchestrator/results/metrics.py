@@ -16,11 +16,10 @@ from orchestrator.corpus import lines
 from orchestrator.files import digest, read_json, short_hash
 from orchestrator.messages import UserError
 from orchestrator.results.ngrams import QuickCHRF
-from orchestrator.results.statistics import NFC, RESAMPLES, SEED, Measurement
+from orchestrator.results.statistics import BOOTSTRAP, NFC, Measurement
 
 Texts = list[list[str]]  # the lines of a translation, and then those of each reference
 FORMULAS: dict[type[Metric], str] = {BLEU: "bleu", QuickCHRF: "chrf", TER: "ter"}
-BOOTSTRAP = f"|bs:{RESAMPLES}|seed:{SEED}"
 
 
 def read_aligned(*paths: Path) -> Texts:

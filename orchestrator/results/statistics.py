@@ -18,6 +18,7 @@ from orchestrator.messages import UserError
 from orchestrator.plan.plan import Score
 
 RESAMPLES, SEED = 1000, 12345
+BOOTSTRAP = f"|bs:{RESAMPLES}|seed:{SEED}"  # in a signature, except for chrF in format 1
 NFC = "|norm:nfc"  # ends a signature if normalising changed the text
 Array = NDArray[np.float64]
 

@@ -59,7 +59,7 @@ def compare(directories: Sequence[Path], wanted: Sequence[str], baseline: str | 
         raise UserError(f"the baseline {baseline} has no score yet.")
     if unscored := [variant.id for variant in found if not variant.cells]:
         note(f"these variants have no score yet, and are left out: {', '.join(unscored)}.")
-    if reason := conflict(scored, first.plan.metrics[0]):
+    if reason := conflict(scored):
         raise UserError(f"{reason} Choose the variants with --variant ID.")
     return Comparison(scored, first)
 
@@ -73,7 +73,7 @@ def of_sweep(workdir: Workdir, sweep: Plan) -> Overview:
     ]
     if not (scored := [variant for variant in variants if variant.cells]):
         return Overview(variants, None, ["There are no scores yet."])
-    if reason := conflict(scored, sweep.metrics[0]):
+    if reason := conflict(scored):
         return Overview(variants, None, [reason])
     ranking = Ranking(sweep, variants)
     role = "the best" if ranking.best else "the first"
@@ -89,7 +89,7 @@ def beside(workdir: Workdir, results: Results) -> Overview:
         if len(others) >= MOST_IN_REPORT:
             lines.append(f"These are the latest {MOST_IN_REPORT} variants. `orch compare` shows all.")
         for other in (read_variant(workdir, plan) for plan in others[1 - MOST_IN_REPORT :]):
-            if reason := conflict([*scored, other], own.plan.metrics[0]):
+            if reason := conflict([*scored, other]):
                 lines.append(reason)
             else:
                 variants.append(other)

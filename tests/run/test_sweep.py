@@ -10,7 +10,7 @@ from functools import cache
 import cluster
 import pytest
 from running import Lab, empty_fixture, until  # noqa: F401
-from staged import stage
+from staged import measurement, plan_of, stage
 
 from orchestrator.files import read_json
 from orchestrator.messages import UserError
@@ -168,6 +168,30 @@ def test_the_best_has_the_best_mean_and_others_are_tested_against_the_baseline(t
 def test_a_combination_that_lacks_a_seed_is_not_the_best(tmp_path):
     _, shown = staged(tmp_path, BLEUS, last_unfinished=True)
     assert re.search(r"Best of the 2 finished, out of 3: \w+ \(training.dropout=0.2\)", shown)
+
+
+def with_metrics(root, *lists):
+    """Stage a variant for each list of metrics, and return their plans."""
+    plans = [plan_of("currey2019", "demo", f"metrics={names}") for names in lists]
+    for plan in plans:
+        stage(root / plan.variant, plan, bleu=lambda _: 10)
+    return plans, [root / plan.variant for plan in plans]
+
+
+def test_a_metric_that_the_baseline_lacks_is_shown(tmp_path):
+    _, roots = with_metrics(tmp_path, "[bleu]", "[bleu, ter]")
+    comparison = variants.compare(roots, [], None)
+    assert {row["ter"] for row in rows(comparison.text("csv"))} == {"", "30.0"}
+    assert "Lower TER is better" in comparison.text()
+    assert "has not finished" not in variants.compare(roots[::-1], [], None).text()
+
+
+def test_signatures_must_agree_in_every_metric(tmp_path):
+    plans, roots = with_metrics(tmp_path, "[chrf, bleu]", "[chrf]")
+    for score in plans[1].scores:
+        measurement(10, "tok:char").write(roots[1] / score.statistics["bleu"])
+    with pytest.raises(UserError, match="different BLEU signatures for test de-ru"):
+        variants.compare(roots, [], None)
 
 
 @pytest.mark.slow
