@@ -79,6 +79,14 @@ def test_every_kind_of_system_appears_with_its_own_settings(empty):
     assert "child" not in empty.run(*OUTLINE, "--only", "base").stdout
 
 
+def test_what_will_not_happen_is_not_shown(tmp_path):
+    only = "--profile", "demo", "--only", "combined"
+    text = flat(orch("recipe", "currey2019", *only, *OUTLINE, cwd=tmp_path).stdout)
+    assert re.findall(r"(\w+) \w+ translated", text) == ["bt_pivot", "bt_x", "bt_y"]
+    assert text.count("scored on") == 1 and "tuned" not in text
+    assert "test test de,ru,en" in text
+
+
 def test_a_sweep_counts_all_its_combinations(empty):
     text = flat(empty.run(*OUTLINE, "--sweep", "models.child.training.max_updates=[30, 40]").stdout)
     assert "3 of 3 trainings" in text

@@ -38,9 +38,13 @@ def outline(request: Request, gpus: str | None) -> str:
     for model in plan.models:
         trainings[model.model] += [plan.steps[model.step]] * (model.step in selected)
     scored = {score.model for score in plan.scores if score.step in selected}
-    made = {Path(name).parent.name for name, file in plan.links.items() if sizes.step_of(file) in selected}
+    made = {name for name, file in plan.links.items() if sizes.step_of(file) in selected}
     systems = [s for s in request.recipe.systems.values() if trainings[s.name] or s.name in scored]
-    corpora = [c for name, c in measured.corpora.items() if name in made]
+    corpora = [
+        c
+        for name, c in measured.corpora.items()
+        if any(f"corpora/{name}/{x}.txt" in made for x in (c.legs if isinstance(c, Translation) else c.sides))
+    ]
     sections = [name for name, value in request.recipe.settings if isinstance(value, BaseModel | dict)]
     usual = next((settings_of(system) for system in systems if trainings[system.name]), {})
     cards = len(machine.gpus(gpus)) or int(wants_gpu(request, gpus))
@@ -52,6 +56,7 @@ def outline(request: Request, gpus: str | None) -> str:
         plan=plan,
         chosen=chosen,
         systems=systems,
+        scored=scored,
         corpora=corpora,
         uncounted=any(measured.lines(corpus) is None for corpus in corpora if corpus.use == "train"),
         usual=usual,
@@ -116,7 +121,10 @@ def settings_of(entry: System | Leg) -> Settings:
     if hasattr(entry, "train") and not entry.train:  # a pretrained model that is used as it is
         sections = {name: sections[name] for name in sections.keys() & {"decoding", "pretrained"}}
     unused = UNUSED if getattr(entry, "pretrained", None) else {}
-    return {name: s.model_dump(warnings=False, exclude=unused.get(name)) for name, s in sections.items()}
+    found = {name: s.model_dump(warnings=False, exclude=unused.get(name)) for name, s in sections.items()}
+    if decoding := found.get("decoding"):  # an empty list only ends the tuning of an earlier layer
+        decoding["tuned"] = {name: values for name, values in decoding["tuned"].items() if values}
+    return found
 
 
 def differences(values: dict[str, Any], usual: dict[str, Any], prefix: str = "") -> str:
