@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from orchestrator.recipe.recorded import SECTION, Record
 from orchestrator.recipe.schema import ENTRIES, Settings
 from orchestrator.recipe.settings import TUNABLE
 
@@ -20,7 +21,7 @@ def reference(name: str) -> dict[str, str]:
 
 def json_schema() -> dict[str, Any]:
     """What one file may hold. Nothing is required, since a file may leave anything to its parent."""
-    models: list[type[BaseModel]] = [Settings, *ENTRIES.values()]
+    models: list[type[BaseModel]] = [Settings, Record, *ENTRIES.values()]
     _, schema = models_json_schema([(model, "validation") for model in models])
     definitions = schema["$defs"]
     for definition in definitions.values():
@@ -33,6 +34,7 @@ def json_schema() -> dict[str, Any]:
                 about = {key: field.pop(key) for key in ("description", "default") if key in field}
                 definition["properties"][name] = {"anyOf": [field, TEMPLATE], **about}
     settings = definitions["Settings"]["properties"]
+    settings[SECTION] = reference("Record")
     settings["profiles"]["additionalProperties"] = reference("Settings")
     for section, entry in ENTRIES.items():
         settings[section]["additionalProperties"] = {"anyOf": [reference(entry.__name__), NULL]}

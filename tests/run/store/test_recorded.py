@@ -5,12 +5,15 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import jsonschema
 import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from running import Lab, empty_fixture  # noqa: F401
 
 from orchestrator.messages import UserError
+from orchestrator.recipe import document
+from orchestrator.recipe.json_schema import json_schema
 from orchestrator.recipe.recorded import find
 from orchestrator.run.request import Request
 from orchestrator.run.store.differences import causes
@@ -29,6 +32,11 @@ models:
 def recorded(request):
     request.record()
     return request.workdir.manifest(request.plan.variant).with_suffix(".yaml")
+
+
+def test_an_editor_finds_no_fault_in_the_file(tmp_path):
+    file = recorded(Request("currey2019", "demo", ("decoding.beam=[1, 2]",), tmp_path))
+    jsonschema.validate(document.read(file, None).values, json_schema())
 
 
 def finished(request):
