@@ -136,8 +136,9 @@ def test_a_finished_step_can_be_printed_and_pasted_without_touching_it(lab, tmp_
     block = re.search(r"# \[tuned, done\] Fine-tune base into child\n.*?\nstep \S+\n", script, re.DOTALL)[0]
     assert "standin-python" in block
     before, lab.env["TMPDIR"] = lab.outputs(), str(tmp_path)
-    arguments = ["tiny.yaml", "--workdir", lab.root, "--redo", "child"]
-    assert "is finished" in lab.call("orch", "shell", *arguments[:-2], input=block, status=1).stderr
+    arguments = ["tiny.yaml", "--workdir", lab.root, "--step", "child"]
+    spoil = "for file in $(find -L steps -type f); do echo spoilt > $file; echo $file; done\n"
+    assert "steps/base." in lab.call("orch", "shell", *arguments, input=spoil).stdout
     folder = Path(lab.call("orch", "shell", *arguments, input=block + "pwd\n").stdout.splitlines()[-1])
     made = folder / lab.step("child").relative_to(lab.root) / "model/weights"
     assert lab.root not in made.resolve().parents

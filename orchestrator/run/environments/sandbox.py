@@ -1,10 +1,11 @@
 """`orch shell`: a folder and a shell in which the commands of a dry run can be tried.
 
-The folder stands in for the work directory. Finished steps are links into that, and all others are empty, so
-what is tried there never counts as a result.
+The folder stands in for the work directory. It has copies of finished outputs and no links to them, so
+what is tried there neither counts as a result nor overwrites one.
 """
 
 import os
+import shutil
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -18,19 +19,24 @@ from orchestrator.run.request import Request
 
 # With this, a whole block of the dry run can be pasted too.
 START = """
-step() {
-  if [ -L "$1" ]; then echo "$1 is finished. Name it with --redo to run it here." >&2; return 1; fi
-  (set -euo pipefail; commands) < /dev/null
-}
+step() { (set -euo pipefail; commands) < /dev/null; }
 export -f step
 exec bash
 """
 
 
-def open_shell(request: Request, redo: Sequence[str], gpus: str | None) -> None:
-    """Replace this process with bash. The finished steps in `redo` get an empty folder as well."""
+def copy_output(output: Path, copy: Path) -> None:
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    if output.is_dir():
+        shutil.copytree(output, copy, dirs_exist_ok=True)
+    elif output.exists():
+        shutil.copy(output, copy)
+
+
+def open_shell(request: Request, names: Sequence[str], gpus: str | None) -> None:
+    """Replace this process with bash. The named steps, or else the pending ones, find what they read."""
     steps, cards = request.selected, machine.gpus(gpus)
-    fresh = {request.plan.step(name).dir for name in redo} | {step.dir for step in request.pending}
+    tried = [request.plan.step(name) for name in names] or request.pending
     used = {folder for step in steps for folder in step.toolkits}
     toolkits = [toolkit for toolkit in request.planned.toolkits if toolkit.dir in used]
     environments = [Environment.of(toolkit) for toolkit in toolkits]
@@ -40,17 +46,16 @@ def open_shell(request: Request, redo: Sequence[str], gpus: str | None) -> None:
     folder = Path(tempfile.mkdtemp(prefix="orch-shell-"))
     for toolkit in toolkits:
         copy_toolkit(toolkit, folder)
-    (folder / "steps").mkdir()
-    for step in steps:
-        if step.dir in fresh:
-            (folder / step.dir / SCRATCH).mkdir(parents=True)
-        else:
-            (folder / step.dir).symlink_to(request.workdir.root / step.dir)
+    for step in [*steps, *tried]:
+        (folder / step.dir / SCRATCH).mkdir(parents=True, exist_ok=True)
+    empty = tuple(f"{step.dir}/" for step in [*tried, *request.pending])
+    for path in {path for step in tried for path in step.reads if not path.startswith(empty)}:
+        copy_output(request.workdir.root / path, folder / path)
     threads = next((step.threads for step in steps if step.traits.trains), 0)  # they change rounding
     variables = shell_variables(environments, folder / "bin", threads, min(1, len(cards)))
     print(
         f"You are in {folder}, which stays until you delete it. Leave with `exit`.\n"
-        "Finished steps are links into the work directory: to run one again, name it with --redo.",
+        f"It has copies of what {', '.join(names) or 'the pending steps'} read. --step names others.",
         file=sys.stderr,
         flush=True,
     )
