@@ -80,7 +80,7 @@ def test_each_setting_that_is_honoured_is_in_a_template(toolkit):
     text = "".join(path.read_text() for folder in folders for path in folder.glob("*.j2"))
     honours = Toolkits()[toolkit].description.honours
     for section in (Network, Training, Decoding):
-        for name in section.model_fields.keys() - {"threads", "flags"}:
+        for name in section.model_fields.keys() - {"threads", "flags", "lora"}:  # the recipe refuses lora
             if f"{section.__name__.lower()}.{name}" not in honours:
                 assert re.search(rf"\.{name.replace('sampling', 'samples')}\b", text), name
 
