@@ -79,8 +79,9 @@ def test_each_setting_that_is_honoured_is_in_a_template(toolkit):
     folders = [BUILT_IN / toolkit, BUILT_IN / "shared", *[BUILT_IN / "sockeye"] * (toolkit == "sockeye1")]
     text = "".join(path.read_text() for folder in folders for path in folder.glob("*.j2"))
     honours = Toolkits()[toolkit].description.honours
+    elsewhere = {"threads", "flags", "lora", "tuned"}  # the planner acts on these, or refuses them
     for section in (Network, Training, Decoding):
-        for name in section.model_fields.keys() - {"threads", "flags", "lora"}:  # the recipe refuses lora
+        for name in section.model_fields.keys() - elsewhere:
             if f"{section.__name__.lower()}.{name}" not in honours:
                 assert re.search(rf"\.{name.replace('sampling', 'samples')}\b", text), name
 
