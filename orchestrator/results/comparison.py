@@ -117,7 +117,7 @@ class Comparison:
             repeats = key not in given and any(
                 k.endswith(f".{last}") and v == values for k, v in found.items()
             )
-            if not repeats and not is_under(key, [*PRESENTATION, "score_on"]):
+            if not repeats and not is_under(key, [*PRESENTATION, "score_on", "metrics"]):
                 found[key] = values
         files = [{f: d[:8] for step in plan.steps.values() for f, d in step.files.items()} for plan in plans]
         for file in dict.fromkeys(file for each in files for file in each):

@@ -182,7 +182,7 @@ def test_a_metric_that_the_baseline_lacks_is_shown(tmp_path):
     _, roots = with_metrics(tmp_path, "[bleu]", "[bleu, ter]")
     comparison = variants.compare(roots, [], None)
     assert {row["ter"] for row in rows(comparison.text("csv"))} == {"", "30.0"}
-    assert "Lower TER is better" in comparison.text()
+    assert "Lower TER is better" in comparison.text() and "metrics" not in comparison.settings
     assert "has not finished" not in variants.compare(roots[::-1], [], None).text()
 
 
