@@ -83,8 +83,14 @@ def test_what_will_not_happen_is_not_shown(tmp_path):
     only = "--profile", "demo", "--only", "combined"
     text = flat(orch("recipe", "currey2019", *only, *OUTLINE, cwd=tmp_path).stdout)
     assert re.findall(r"(\w+) \w+ translated", text) == ["bt_pivot", "bt_x", "bt_y"]
-    assert text.count("scored on") == 1 and "tuned" not in text
+    assert text.count("scored on") == 1 and "tuned" not in text and "the mark" not in text
     assert "test test de,ru,en" in text
+
+
+def test_values_to_tune_are_shown_as_they_are_written(tmp_path):
+    options = "--profile", "demo", "--only", "multilingual", "--set", "decoding.beam=[1, 2]"
+    text = flat(orch("recipe", "currey2019", *options, *OUTLINE, cwd=tmp_path).stdout)
+    assert "1 of 1 training " in text and "beam=[1,2]" in text
 
 
 def test_a_sweep_counts_all_its_combinations(empty):

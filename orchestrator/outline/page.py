@@ -69,7 +69,7 @@ def outline(request: Request, gpus: str | None) -> str:
         cores=machine.cores(),
         kind=lambda entry: type(entry).__name__,
         vocabularies=lambda system: getattr(system, "vocabularies", ()),
-        marks=marks(request.recipe, systems),
+        marks=marks(request.recipe, scored),
         tokenizers={x: Language.parse(x).tokenizer for x in request.recipe.languages}
         | usual.get("text", {}).get("tokenizers", {}),
         models_of=models_of,
@@ -122,8 +122,10 @@ def settings_of(entry: System | Leg) -> Settings:
         sections = {name: sections[name] for name in sections.keys() & {"decoding", "pretrained"}}
     unused = UNUSED if getattr(entry, "pretrained", None) else {}
     found = {name: s.model_dump(warnings=False, exclude=unused.get(name)) for name, s in sections.items()}
-    if decoding := found.get("decoding"):  # an empty list only ends the tuning of an earlier layer
-        decoding["tuned"] = {name: values for name, values in decoding["tuned"].items() if values}
+    if decoding := found.get("decoding"):
+        for name, values in decoding.pop("tuned").items():
+            if values:  # an empty list only ends the tuning of an earlier layer
+                decoding[name] = [int(value) if value % 1 == 0 else value for value in values]
     return found
 
 
@@ -136,13 +138,13 @@ def differences(values: dict[str, Any], usual: dict[str, Any], prefix: str = "")
     ).replace("=Infinity", "=.inf")
 
 
-def marks(recipe: Recipe, systems: list[System]) -> dict[tuple[str, str], list[str]]:
-    """The systems that can earn each mark against each set of rivals."""
+def marks(recipe: Recipe, scored: set[str]) -> dict[tuple[str, str], list[str]]:
+    """The systems that can earn each mark against each set of rivals, if all of those are scored."""
     found = defaultdict(list)
     for comparison in recipe.comparisons:
         routes = comparison.route, *comparison.against
         own, *rivals = (route.system.base + " (pivot)" * route.pivot for route in routes)
-        if comparison.route.system in systems:
+        if all(route.system.name in scored for route in routes):
             found[comparison.mark, ", ".join(dict.fromkeys(rivals))].append(own)
     return found
 

@@ -103,7 +103,8 @@ class Table:
     @property
     def caption(self) -> str:
         shown = CAPTIONS.get(self.measures[0], self.measures[0]) if len(self.measures) == 1 else "scores"
-        return f"{self.title}: {shown}" + (f" on {self.testset}" if self.testset else "")
+        named = self.title if self.title.lower() == shown else f"{self.title}: {shown}"
+        return named + (f" on {self.testset}" if self.testset else "")
 
     def heading(self, column: str, short: bool = False) -> str:
         """A column's name, marked if some of its test lines are training or dev text."""

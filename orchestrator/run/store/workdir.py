@@ -119,7 +119,7 @@ def read_manifest(path: Path) -> Plan:
 
             manifest = migration.upgraded(path.parents[1], manifest)
         return Plan.from_json(manifest)
-    except ValueError:
+    except (ValueError, LookupError, TypeError, AttributeError):  # not JSON, or not the JSON of a plan
         raise UserError(f"{path} is damaged. Delete it: running its variant again writes it anew.") from None
 
 

@@ -11,6 +11,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+from planning import orch
 from running import empty_fixture, lab_fixture, undisturbed_fixture  # noqa: F401
 
 from orchestrator.files import digest
@@ -132,6 +133,12 @@ def test_a_download_that_changes_at_equal_size_is_noticed(lab):
 def test_an_index_that_cannot_be_read_is_refused(lab, index, message):
     (lab.root / "orch.json").write_text(index)
     assert message in lab.run(status=2).stderr
+
+
+@pytest.mark.parametrize("text", ['{"form', "[]", "null", '{"format": 2}', '{"format": 1, "steps": 3}'])
+def test_a_damaged_variant_is_named(lab, text):
+    (manifest := next(lab.root.glob("variants/*.json"))).write_text(text)
+    assert f"{manifest} is damaged" in orch("status", lab.root, status=2).stderr
 
 
 def test_someone_elses_folder_is_refused(empty):
