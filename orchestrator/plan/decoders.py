@@ -34,7 +34,8 @@ class Decoder:
         limits = {"max_length": model.network.max_length, "tag_position": tag_position(model)}
         return self.texts.graph.render("feed", folder=folder, jobs=jobs, shards=shards, **limits)
 
-    def decode(self, source: str, target: str, seed: int) -> Shell:
+    def decode(self, source: str, target: str, seed: int, insist: bool = False) -> Shell:
+        """With `insist`, a pretrained model tries even the languages that it does not know."""
         return self.texts.graph.render(
             "translate",
             self.toolkit,
@@ -44,6 +45,7 @@ class Decoder:
             source=source,
             target=target,
             seed=seed,
+            insist=insist,
         )
 
     def collect(self, folder: str, targets: Sequence[str], files: list[str], bulk: bool = False) -> Shell:

@@ -33,6 +33,7 @@ KINDS = {
     "spacing": Kind(),
     "vocabulary": Kind(cost=5),
     "segment": Kind(threads=0),
+    "coverage": Kind(threads=0, comes_along=True),  # segmenting only to count the unknown pieces
     "mix": Kind(threads=0),
     "binarize": Kind(cost=3, opaque=True),
     "train": Kind(slow=True, trains=True),

@@ -47,7 +47,7 @@ class Downloads:
 
     @once
     def adopt(self, model: Model, toolkit: Toolkit) -> list[Subwords]:
-        """The vocabulary that a model came with. Only a paper's baseline may try languages that it lacks."""
+        """The vocabulary that a model came with."""
         assert model.pretrained
         own = model.pretrained.languages
         body = self.graph.render(
@@ -56,7 +56,6 @@ class Downloads:
             model=self.fetch(model, toolkit) / "model",
             languages=json.dumps({x: facts(x, own.get(x)) for x in sorted(self.recipe.languages)}),
             prompt=model.pretrained.prompt,
-            insist=not model.key,  # it is the top-level one
         )
         about = f"List the pieces and languages of {model.pretrained.name}"
         step = self.graph.add(

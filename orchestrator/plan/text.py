@@ -216,16 +216,12 @@ class Texts:
         return self.graph.render("desegment", subwords.toolkit, subwords=subwords.dir)
 
     @once
-    def segmented(self, side: Side, subwords: Subwords, max_length: int) -> Output:
+    def segmented(self, side: Side, subwords: Subwords, max_length: int, kind: str = "segment") -> Output:
         body = self.graph.render("filter", command=self.segment(subwords, max_length), source=side.file)
         name, makes = f"segment.{side.name}.{subwords.name}", ["text.txt", "report.json"]
         about = f"Split {side.name} into the subwords of {subwords.name}"
-        return (
-            self.graph.add(
-                "segment", name, body, self.stage(side, subwords), about, makes, [subwords.toolkit]
-            )
-            / "text.txt"
-        )
+        step = self.graph.add(kind, name, body, self.stage(side, subwords), about, makes, [subwords.toolkit])
+        return step / "text.txt"
 
     @once
     def check_round_trip(self, raw: Side, tokens: Tokens | None, subwords: Subwords, max_length: int) -> None:

@@ -132,7 +132,8 @@ class Trainings:
             self.graph.note(f"a pretrained model brings its own, and does not use {', '.join(names)}.")
         source, target = self.downloads.adopt(model, toolkit)
         for test in model.tests:
-            self.texts.segmented(self.side(model, test.corpus, test.target), target, model.network.max_length)
+            reference = self.side(model, test.corpus, test.target)
+            self.texts.segmented(reference, target, model.network.max_length, "coverage")
         return Weights(model, model.name, self.downloads.fetch(model, toolkit), toolkit, source, target, None)
 
     @once

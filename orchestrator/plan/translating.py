@@ -115,10 +115,10 @@ class Translations:
         body = decoder.feed(f"{OUT}/text", jobs, count)
         text = name if bulk else f"{passages[0].side.name}.{first.source.name}"  # models share a test set's
         folder = self.graph.add("feed", f"feed.{text}", body, stage, about, ["text"]) / "text"
-        targets = []
+        targets, insist = [], not model.key  # only the baseline that a top-level `pretrained` adds has no key
         for shard in range(1, count + 1):
             source, target = folder / f"source.{shard}.txt", f"{OUT}/target.txt"
-            decode = decoder.decode(source, target, self.replica.sampling_seed(shard))
+            decode = decoder.decode(source, target, self.replica.sampling_seed(shard), insist)
             step = self.graph.add(
                 "translate",
                 f"translate.{name}" + f".{shard}" * (count > 1),

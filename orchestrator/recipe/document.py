@@ -27,6 +27,7 @@ class Origin:
     place: str
     folder: Path | None
     layer: int = 0  # later layers have higher numbers
+    for_pretrained: bool = False  # whether it stood under `with_pretrained`
 
 
 @dataclass

@@ -61,7 +61,7 @@ def stack(
         layers = [file, file.part("profiles", chosen)] if chosen in profiles_of(file) else [file]
         if pretrained:
             layers += [
-                each.part(PRETRAINED) for each in layers if isinstance(each.values.get(PRETRAINED), dict)
+                for_pretrained(each) for each in layers if isinstance(each.values.get(PRETRAINED), dict)
             ]
         if brings_own_data(layers, document):
             document.remove("data")
@@ -85,6 +85,12 @@ def stack(
         document.remove("published")
     folders = [Path(f) for p, own in records.items() for f in (own.templates if own else [str(p.parent)])]
     return Layers(document, [f for f in folders if f != BUILT_IN.resolve()], chosen, profiles, record)
+
+
+def for_pretrained(layer: Document) -> Document:
+    """A layer's `with_pretrained` section, as a layer whose values are known to come from there."""
+    part = layer.part(PRETRAINED)
+    return Document(part.values, {key: replace(o, for_pretrained=True) for key, o in part.origins.items()})
 
 
 def brings_own_data(layers: list[Document], parent: Document) -> bool:
@@ -182,6 +188,8 @@ def assign(document: Document, setting: str, number: int) -> None:
     key = split_key(document.values, dotted)
     if key[0] in ("extends", "profile", "profiles"):
         raise UserError(f"{place}: '{key[0]}' cannot be set here. A profile is chosen with --profile.")
+    if key[0] == PRETRAINED:
+        raise UserError(f"{place}: leave out '{PRETRAINED}.', since --set wins over that section.")
     layer = documents.setting(key, text, place)
     if key[0] == "data" and len(key) > 2:
         # An option for a corpus: its files stay relative to where they were named.

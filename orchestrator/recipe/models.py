@@ -149,8 +149,22 @@ def check_settings(lookup: Lookup, model: Model) -> None:
         raise lookup.error(model.toolkit_key, f"{message} {parent.toolkit}.")
     if not model.pretrained:
         check_own_network(model)
+        check_from_scratch(lookup, model)
     if fault := model.training.fault():
         raise model.training.error(fault[0], f"for '{model.name}', {fault[1]}")
+
+
+def check_from_scratch(lookup: Lookup, model: Model) -> None:
+    """Refuse to train a model that is not pretrained as briefly as the pretrained ones beside it."""
+    training = model.training
+    if names := [
+        n for n in sorted(training.model_fields_set) if lookup.document.origin(training.key(n)).for_pretrained
+    ]:
+        raise lookup.error(
+            model.key,
+            f"this is not pretrained, but would get the {', '.join(names)} of `with_pretrained`. Write those "
+            "in its own `training`. Or run once more without `pretrained`, and use `orch compare`.",
+        )
 
 
 def check_own_network(model: Model) -> None:

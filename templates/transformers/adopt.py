@@ -46,12 +46,16 @@ def name_languages(languages, family, codes, config, tokenizer):
     names, reads, writes = {}, [], []
     for code, language in languages.items():
         own, labels = language["own"], {language["base"], language["three"], SHORT.get(language["base"])}
-        name = own or spelled(language, family, codes)
-        if own and family.code:  # it may be written without the marks around it, as `fr` for `__fr__`
+        name = usual = spelled(language, family, codes)
+        if own:  # a code may be written without the marks around it, as `fr` for `__fr__`
             name = next((known for known in codes if known.strip("<>_2") == own), own)
-        known = name in codes if family.code else bool(own)
         # A model that is not told its source reads any language, unless it says otherwise.
         unnamed = "{source}" not in family.prompt
+        if own and codes and not re.fullmatch(family.code, name):
+            if not unnamed or sources == {""}:
+                sys.exit(f"error: '{own}' is no code of {family.name}'s, which would call {code} {usual}.")
+            name = usual  # it only says that the model reads this language
+        known = name in codes if family.code else bool(own)
         if labels & sources or ((own or sources == {""}) if unnamed else known):
             reads.append(code)
         if family.code and not codes and (labels & targets or own in targets):
@@ -86,7 +90,6 @@ def main():
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--languages", type=json.loads, required=True)
     parser.add_argument("--prompt")
-    parser.add_argument("--insist", action="store_true")
     options = parser.parse_args()
 
     config = json.loads((options.model / "config.json").read_bytes())
@@ -107,7 +110,7 @@ def main():
         shutil.copy(options.model / "pretrained.txt", scratch)
         row = asdict(family) | ({} if options.prompt is None else {"prompt": options.prompt})
         reserved = sorted({*tokenizer.all_special_tokens, *codes})
-        lexicon = Lexicon(Path(scratch), row, pieces, reserved, [], names, reads, writes, options.insist)
+        lexicon = Lexicon(Path(scratch), row, pieces, reserved, [], names, reads, writes)
         lexicon.publish(options.output)
 
 

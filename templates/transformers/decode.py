@@ -15,14 +15,14 @@ from translate import THREADS, load  # noqa: E402
 BYTES = re.compile(r"<0x[0-9A-F]{2}>(?: <0x[0-9A-F]{2}>)*")
 
 
-def check_languages(lexicon, path):
+def check_languages(lexicon, path, insist):
     """Stop at a language that the model never learned. It would copy its input or write another language."""
     with path.open() as file:
         directions = sorted({TAGS.match(line).groups() for line in file})
     unknown = {f"read {source}": None for source, _ in directions if source not in lexicon.reads}
     unknown |= {f"write {target}": None for _, target in directions if target not in lexicon.writes}
     finding = f"this {lexicon.family['name']} model is not known to {' or '.join(unknown)}"
-    if unknown and not lexicon.insist:
+    if unknown and not insist:
         sys.exit(
             f"error: {finding}. Fine-tune it on that language or, if it does know it, "
             "give the model's own name for it under `languages` in `pretrained`."
@@ -50,9 +50,10 @@ def main():
     parser.add_argument("--beam-size", type=int, default=1)
     parser.add_argument("--sample", type=int, default=1, help="among this many pieces; 0 is all")
     parser.add_argument("--seed", type=int)
+    parser.add_argument("--insist", action="store_true", help="Try even the languages that it does not know.")
     options = parser.parse_args()
     lexicon = Lexicon.load(options.model)
-    check_languages(lexicon, options.source)
+    check_languages(lexicon, options.source, options.insist)
     if options.seed is not None:
         ctranslate2.set_random_seed(options.seed)
     threads = THREADS if options.seed is None else 1  # several would draw for the batches in any order
@@ -77,7 +78,7 @@ def main():
             max_input_length=0,  # never cut a sentence short
             min_decoding_length=0,
             max_decoding_length=options.max_output_length + forced,
-            suppress_sequences=[["<pad>"]],
+            suppress_sequences=[["<pad>"]] if "<pad>" in lexicon.ids else None,  # MADLAD has none
         ):
             pieces, _ = max(zip(result.hypotheses, result.scores or [0], strict=True), key=penalized)
             print(text(pieces[forced:], reserved))

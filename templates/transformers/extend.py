@@ -3,7 +3,7 @@
 import argparse
 import sys
 from dataclasses import replace
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 
 from lexicon import Lexicon
@@ -24,7 +24,14 @@ def main():
     characters = {character for word in words for character in word} - {"▁"}
     tokenize = parent.tokenizer("target")
     replaced = {c for c in characters if "".join(tokenize(c)).lstrip("▁") != c} - set(parent.protected)
-    lexicon = replace(parent, protected=parent.protected + sorted(replaced), insist=False)
+    lexicon = replace(parent, protected=parent.protected + sorted(replaced))
+
+    for one, other in combinations(options.writes, 2):
+        if lexicon.frame(options.reads[0], one) == lexicon.frame(options.reads[0], other):
+            sys.exit(
+                f"error: the model would be asked for {one} and {other} in the same words. In `pretrained`, "
+                "give each its own name under `languages`, and keep {target} in any `prompt`."
+            )
 
     used = set(options.tags)
     for side in ("source", "target"):

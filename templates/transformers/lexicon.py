@@ -28,7 +28,6 @@ class Lexicon:
     languages: dict[str, str]  # the model's name for each of the recipe's codes
     reads: list[str]
     writes: list[str]
-    insist: bool  # translate even what it does not read or write
 
     @staticmethod
     def load(folder):

@@ -25,6 +25,8 @@ failures:
     advice: >-
       Out of memory. Set training.lora or text.cut_vocabulary, give training.flags a lower --words-at-once,
       or for a translation lower decoding.batch_sentences.
+  - pattern: SafetensorError|UnpicklingError
+    advice: The model's weights are damaged. If its folder is a Git clone, run `git lfs pull` in it.
   - pattern: Model optimization diverged
     advice: The training diverged. Lower training.learning_rate or raise training.warmup (or those of finetuning).
   - pattern: libcublas\S* is not found or cannot be loaded

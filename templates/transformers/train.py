@@ -116,6 +116,10 @@ class Training(TrainerCallback):
         }
         suited = LORA_RATE if settings.lora else self.lexicon.family["rate"] * 512 / self.model.config.d_model
         self.peak = settings.learning_rate or suited
+        if self.peak > 3 * suited and not RANK:
+            print(
+                f"note: the learning rate {self.peak:g} may undo the pretraining, where {suited:g} is usual"
+            )
         self.updates, self.loss, self.words = self.history.updates, 0, 0
 
     def run(self):

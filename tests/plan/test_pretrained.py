@@ -67,7 +67,12 @@ def test_a_recorded_variant_has_the_same_trainings(tmp_path, own):
 
 def test_a_model_may_have_its_own_start_or_none():
     own = ["models.copied.pretrained=null", "models.pivot-scratch.pretrained=a/b@v2"]
-    plan = plan_of("currey2019", "demo", T5, *own, "models.untouched=null")
+    with pytest.raises(UserError, match="would get the batch_words, checkpoint_every, max_updates, schedule"):
+        plan_of("currey2019", "demo", T5, *own)
+    usual = (
+        "{batch_words: 512, checkpoint_every: 250, max_updates: 1000, schedule: inverse-sqrt, warmup: 100}"
+    )
+    plan = plan_of("currey2019", "demo", T5, *own, f"models.copied.training={usual}", "models.untouched=null")
     assert "sockeye-train" in trainings(plan)["copied"].body
     assert [flag(s, "--name") for s in needed(plan, trainings(plan)["pivot-scratch"], "download")] == [
         "a/b@v2"
@@ -83,9 +88,19 @@ def test_a_model_as_it_is_back_translates_for_one_from_scratch_and_is_exported()
     assert "<from:en> <2de>" in plan.step("feed.bt_pivot").body and "tokenize.bt_pivot.de" in str(
         plan.steps.keys()
     )
-    assert "--insist" not in plan.step("vocabulary.t5-small").body
+    assert not any("--insist" in step.body for step in plan.steps.values())
     assert plan.exports["t5"].sources == plan.exports["t5"].targets == ["de", "en", "ru"]
     assert hashes(plan)["multilingual"] == hashes(plan_of("currey2019", "demo"))["multilingual"]
+
+
+def test_the_untouched_model_tries_unknown_languages_only_for_the_table():
+    plan = plan_of("currey2019", "demo", T5)
+    alone = plan.select(only=["untouched"])
+    assert [s for s in plan.steps.values() if "--insist" in s.body] == [
+        s for s in alone if s.kind == "translate"
+    ]
+    assert "--insist" not in plan.exports["untouched"].scripts["translate.sh"]
+    assert sum(step.kind == "coverage" for step in alone) == 2
 
 
 def test_a_model_as_it_is_can_be_in_a_chain():
@@ -130,6 +145,7 @@ def test_the_toolkit_is_told_all_that_a_family_spells_a_language_with():
     [
         (["toolkit=transformers"], "Name the model to start from"),
         (["training.lora=8"], "LoRA is for pretrained models"),
+        ([T5, "with_pretrained.training.warmup=7"], "leave out 'with_pretrained.'"),
         (["pretrained=./absent"], "there is no folder"),
         (["pretrained={name: a/b, languages: {fr: x}}"], "'fr' is not a language here"),
         (["pretrained={name: a/b, prompt: '{{ target }}'}"], "single braces"),

@@ -51,7 +51,7 @@ def spelled(asked):
     return json.loads(in_toolkit(__file__, "spell", json.dumps([asked])))
 
 
-def learn(path, texts, kind="unigram", symbols=(), size=60):
+def learn(path, texts, kind="unigram", symbols=(), size=60, **ids):
     import sentencepiece
 
     lines = [line for text in texts for line in Path(text).read_text().splitlines()]
@@ -65,7 +65,7 @@ def learn(path, texts, kind="unigram", symbols=(), size=60):
             character_coverage=1.0,
             user_defined_symbols=list(symbols),
             minloglevel=2,
-            **{"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1} if path.name == "spiece.model" else {},
+            **ids,
         )
     model = sentencepiece.SentencePieceProcessor(str(path))
     return [model.id_to_piece(n) for n in range(3, len(model))]
@@ -81,11 +81,14 @@ def tokenizer_and_config(name, folder, texts):
     from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
     fairseq = ["<s>", "<pad>", "</s>", "<unk>"]
-    if name in ("mt5", "madlad"):
-        learn(folder / "spiece.model", texts, symbols=["<2en>", "<2de>"] * (name == "madlad"))
-        tokenizer = hf.T5Tokenizer.from_pretrained(folder, extra_ids=0)
-        later = {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
-        return tokenizer, (hf.MT5Config if name == "mt5" else hf.T5Config), T5 | later
+    later = T5 | {"feed_forward_proj": "gated-gelu", "tie_word_embeddings": False}
+    if name == "mt5":
+        learn(folder / "spiece.model", texts, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+        return hf.T5Tokenizer.from_pretrained(folder, extra_ids=0), hf.MT5Config, later
+    if name == "madlad":  # the real one begins with <unk>, <s> and </s>, and has no <pad>
+        learn(folder / "spiece.model", texts, symbols=["<2en>", "<2de>"])
+        tokenizer = hf.T5Tokenizer.from_pretrained(folder, extra_ids=0, pad_token="<s>")
+        return tokenizer, hf.T5Config, later | {"pad_token_id": 1, "eos_token_id": 2}
     if name.startswith("marian"):
         sides = [folder / "source.spm", folder / "target.spm"]
         pieces = [*learn(sides[0], texts[:1], size=40), *learn(sides[1], texts[1:], size=40)]

@@ -144,6 +144,19 @@ def test_a_model_as_it_is_stops_at_a_language_that_it_does_not_know(run):
     assert "pieces are not in the vocabulary" in said
 
 
+@pytest.mark.parametrize(
+    ("pretrained", "message"),
+    [
+        ("{name: nllb, languages: {de: de}}", "'de' is no code of NLLB's, which would call de deu_Latn"),
+        ("{name: mt5, prompt: 'translate:'}", "asked for de and qaa in the same words"),
+    ],
+)
+def test_a_name_or_prompt_that_would_spoil_a_fine_tuning_is_refused(run, pretrained, message):
+    task = "train: {parallel: [en -> de, en -> qaa]}, validate: {dev: [en -> de]}, training: {max_updates: 1}"
+    model = f"models.spoiled={{pretrained: {pretrained}, {task}}}"
+    assert message in run.recipe("--only", "spoiled", "--set", model, status=1)
+
+
 def test_a_folder_without_its_tokenizer_or_weights_is_refused(run):
     for left_out, message in {"*token*": "without its tokenizer", "*.safetensors": "lacks weights"}.items():
         shutil.rmtree(run.folder / "broken", ignore_errors=True)
