@@ -36,13 +36,14 @@ def gpus(option: str | None) -> list[str]:
         return list(takewhile(DEVICE.fullmatch, map(str.strip, visible.split(","))))
     if not shutil.which("nvidia-smi"):
         return []
-    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
-    found = subprocess.run(query, capture_output=True, text=True)
+    found = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True)
     if found.returncode:
         said = " ".join((found.stdout + found.stderr).split())
         note(f"no GPU is used, since nvidia-smi fails: {said:.200}")
         return []
-    return found.stdout.split()
+    # A card that is cut into MIG slices lists them below itself, and only they can compute.
+    cards = (re.findall(r"UUID: ([^)\s]+)", card) for card in re.split(r"(?m)^GPU ", found.stdout))
+    return [device for card in cards for device in card[1:] or card]
 
 
 def cache() -> Path:

@@ -28,6 +28,19 @@ def test_the_pool(monkeypatch, option, visible, pool):
     assert machine.gpus(option) == pool
 
 
+def test_the_slices_of_a_card_take_its_place(monkeypatch, tmp_path):
+    listing = """
+GPU 0: NVIDIA A100-SXM4-40GB (UUID: GPU-5d5b)
+  MIG 3g.20gb     Device  0: (UUID: MIG-c6d4)
+  MIG 3g.20gb     Device  1: (UUID: MIG-GPU-5d5b/2/0)
+GPU 1: NVIDIA A100-SXM4-40GB (UUID: GPU-8f6a)"""
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\n[ \"$1\" = -L ] && echo '{listing}'")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    assert machine.gpus(None) == ["MIG-c6d4", "MIG-GPU-5d5b/2/0", "GPU-8f6a"]
+
+
 @pytest.mark.parametrize("option", ["", "all", "0-3", "0,,1", "0,none", "-1", "cuda:0"])
 def test_bad_values_are_refused(option):
     with pytest.raises(UserError, match=f"--gpus .* not '{option}'"):
