@@ -44,7 +44,7 @@ class ClusterRun:
             report = [slurm.REPORT] if self.needs_report_job(steps) else []
             slurm.cancel(self.queue.pop(n) for n in [*(s.dir for s in steps), *report] if n in self.queue)
             self.tried.update(self.queue.keys() & self.waiting.keys())
-            had = len(self.queue)
+            had, after = len(self.queue), list[slurm.Job]()
             try:
                 for step in steps:
                     name = step.name
@@ -57,12 +57,19 @@ class ClusterRun:
                     after = list(self.queue.values())
                     self.queue[slurm.REPORT] = self.submitter.submit_report(self.plan.variant, after)
             except slurm.SlurmError as error:
-                left = sum(step.dir not in self.queue for step in steps) + 1
-                return f"Slurm refused {name}, which leaves {left} jobs to submit. {error}"
+                if not self.any_ended(after):
+                    left = sum(step.dir not in self.queue for step in steps) + 1
+                    return f"Slurm refused {name}, which leaves {left} jobs to submit. {error}"
+            else:
+                return None
             finally:
                 if (count := len(self.queue) - had) or not report:
                     print(f"Submitted {count} jobs, beside {had} in the queue.", file=sys.stderr)
-        return None
+        return self.submit()
+
+    def any_ended(self, jobs: list[slurm.Job]) -> bool:
+        """Whether one of these has left the queue. Slurm soon forgets it, and lets no job wait for it."""
+        return not {job.id for job in jobs} <= {job.id for job in slurm.queue(self.workdir.root).values()}
 
     def needs_report_job(self, steps: list[Step]) -> bool:
         """Whether to submit the last job along with these steps. The latest variant's job replaces others."""

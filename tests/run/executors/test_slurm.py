@@ -176,18 +176,33 @@ def test_a_refused_submission_is_continued(lab, undisturbed):
     assert lab.outputs() == undisturbed.outputs()
 
 
+def before_sbatch(lab, script):
+    """Have a script run whenever sbatch is called."""
+    path = lab.folder / "bin" / "sbatch"
+    path.parent.mkdir()
+    path.write_text(f'#!/bin/sh\n{script}\nexec {shutil.which("sbatch")} "$@"\n')
+    path.chmod(0o755)
+    lab.env["PATH"] = f"{path.parent}:{lab.env['PATH']}"
+
+
 def test_waiting_submits_as_a_limit_allows(lab, undisturbed):
     """A real limit for each user needs an accounting database, so a script in front of sbatch sets one."""
     lab.redo("child", "translate.test", "score")
-    limited = lab.folder / "bin" / "sbatch"
-    limited.parent.mkdir()
-    limited.write_text(
-        '#!/bin/sh\n[ "$(squeue -h | wc -l)" -lt 2 ] || { echo QOSMaxSubmitJobPerUserLimit >&2; exit 1; }\n'
-        f'exec {shutil.which("sbatch")} "$@"\n'
+    before_sbatch(
+        lab, '[ "$(squeue -h | wc -l)" -lt 2 ] || { echo QOSMaxSubmitJobPerUserLimit >&2; exit 1; }'
     )
-    limited.chmod(0o755)
-    lab.env["PATH"] = f"{limited.parent}:{lab.env['PATH']}"
     assert "QOSMaxSubmitJobPerUserLimit" in lab.run(*SLURM, "--wait").stderr
+    assert lab.outputs() == undisturbed.outputs()
+
+
+def test_a_dependency_that_is_purged_during_the_submission_is_left_out(lab, undisturbed):
+    """Slurm takes minutes to purge a job, so a script refuses in its place once the job has ended."""
+    lab.redo("child", "score")
+    slow = 'while [ "$(squeue -h)" ]; do sleep 1; done; echo Job dependency problem >&2; exit 1'
+    before_sbatch(lab, f'case "$*" in *afterok*) {slow};; esac')
+    assert lab.run(*SLURM).stderr.count("Submitted") == 2
+    drain(lab)
+    assert lab.started() == ["child"]
     assert lab.outputs() == undisturbed.outputs()
 
 
