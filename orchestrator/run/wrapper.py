@@ -67,6 +67,7 @@ class Attempt:
                 self.write_log(f"error: {error}")
                 status = 1
             if status:
+                self.doubt_downloads()
                 return self.fail(status)
             links.update(Path(), self.step.dir, done=True)
             (self.dir / JOB).unlink(missing_ok=True)
@@ -199,6 +200,16 @@ class Attempt:
             notes=notes,
             linked={name: [stamp(path), digests[name]] for name, path in paths.items() if path.is_symlink()},
         )
+
+    def doubt_downloads(self) -> None:
+        """After a failure to read, have any download that is plainly not the file run again."""
+        from orchestrator.corpus.read.flaws import flaw
+
+        for need in map(Path, self.step.needs if self.step.traits.judges_input else ()):
+            for name in mark.linked if (mark := Mark.read(need)) else ():
+                if (file := (need / name).resolve()).exists() and (fault := flaw(file, file.name)):
+                    (need / name).unlink(missing_ok=True)
+                    self.write_log(f"error: {file} {fault}. The same command fetches it again.")
 
     def fail(self, status: int) -> int:
         """Record why the step failed."""

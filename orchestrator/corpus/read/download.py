@@ -1,19 +1,15 @@
 """Fetching a file whole, or not at all."""
 
 import hashlib
-import os
-import time
 from pathlib import Path
 
 import click
-import pooch
 
 from orchestrator.corpus.options import required
+from orchestrator.corpus.read.flaws import flaw
+from orchestrator.corpus.read.transfer import Transfer
 from orchestrator.locks import locked
-from orchestrator.messages import UserError, progress
-
-INTERVAL = 3  # seconds between progress lines
-TIMEOUT = 60  # seconds of silence from the server
+from orchestrator.messages import UserError, note, progress
 
 
 @click.argument("url")
@@ -30,15 +26,20 @@ def download(url: str, target: Path, link: Path, checksum: str | None = None) ->
         raise UserError(f"{target} is a folder, but the file from {url} belongs there.")
     if not link.is_symlink() and (link.exists() or link.resolve() == target.resolve()):
         raise UserError(f"{link} is no link, and would be overwritten by one. Choose another --link.")
-    if target.exists():  # its folder may be read-only, so no lock is taken
-        if mismatch := _mismatch(target, checksum):
-            raise UserError(f"{target} {mismatch}. Delete it, and it will be fetched again from {url}.")
-    else:
+    # Its folder may be read-only, so no lock is taken to look.
+    fault = _fault(target, target.name, checksum) if target.exists() else None
+    if (
+        fault and checksum and not flaw(target, target.name)
+    ):  # it may be the user's own, or the checksum wrong
+        raise UserError(f"{target} {fault}. Delete it, and it will be fetched again from {url}.")
+    if fault or not target.exists():
+        if fault:
+            note(f"{target} {fault}, so it is fetched again")
         try:
             _fetch(url, target, checksum)
         except (OSError, ValueError) as error:
             raise UserError(
-                f"Could not download {url}: {error}\nFetch it by hand, save it as {target}, and run again."
+                f"Could not download {url}: {error}\nRun again, or fetch it by hand and save it as {target}."
             ) from None
     link.parent.mkdir(parents=True, exist_ok=True)
     link.unlink(missing_ok=True)
@@ -46,57 +47,35 @@ def download(url: str, target: Path, link: Path, checksum: str | None = None) ->
 
 
 def _fetch(url: str, target: Path, checksum: str | None) -> None:
-    """Download to a draft and rename it. The draft's name is fixed, so a killed attempt leaves no litter."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.part")
+    """Download to a draft, and rename it if it is sound. A draft stays only if it can be carried on."""
+    transfer = Transfer(url, target)
     with locked(target.with_name(f".{target.name}.lock")):
-        if target.exists():  # another run fetched it meanwhile
-            if mismatch := _mismatch(target, checksum):
-                raise ValueError(f"the file {mismatch}")
-            return
-        fetch = pooch.HTTPDownloader(
-            progressbar=Progress(target.name),
-            chunk_size=1 << 16,
-            timeout=TIMEOUT,
-            headers={"Accept-Encoding": "identity"},
-        )
+        if target.exists():  # another run may have fetched it meanwhile
+            if not (fault := _fault(target, target.name, checksum)):
+                return
+            if not flaw(target, target.name):
+                raise ValueError(f"the file {fault}")
         try:
-            with draft.open("wb") as file:
-                fetch(url, file, None)
-                os.fsync(file.fileno())
-            if mismatch := _mismatch(draft, checksum):
-                raise ValueError(f"what arrived {mismatch}")
-            draft.replace(target)
+            if not (fault := transfer.run(lambda draft: _fault(draft, target.name, checksum))):
+                if target.exists():  # someone may have put it there by hand
+                    target.replace(target.with_name(f"{target.name}.rejected"))
+                transfer.draft.replace(target)
+            transfer.discard()
         finally:
-            draft.unlink(missing_ok=True)
+            if not transfer.record.exists():
+                transfer.discard()
+        if fault:
+            raise ValueError(f"what arrived {fault}.")
 
 
-def _mismatch(path: Path, checksum: str | None) -> str | None:
+def _fault(path: Path, name: str, checksum: str | None) -> str | None:
+    """Say why this is not the file, if it is not. A checksum that matches settles it."""
+    progress(f"{name}: checking it")
     if not checksum:
-        return None
+        return flaw(path, name)
     algorithm, _, expected = checksum.lower().partition(":")
     with path.open("rb") as file:
         found = hashlib.file_digest(file, algorithm).hexdigest()
-    return None if found == expected else f"has the checksum {algorithm}:{found}, not {checksum}"
-
-
-class Progress:
-    """The part of tqdm's interface that pooch uses, as progress lines."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self.total = self.done = 0
-        self.due = 0.0
-
-    def update(self, size: int) -> None:
-        self.done += size
-        if time.monotonic() >= self.due:
-            self.due = time.monotonic() + INTERVAL
-            share = f" of {self.total / 1e6:,.0f}" if self.total else ""
-            progress(f"{self.name}: {self.done / 1e6:,.0f}{share} MB")
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        """Nothing is held open."""
+    if found == expected:
+        return None
+    return flaw(path, name) or f"has the checksum {algorithm}:{found}, not {checksum}"
