@@ -10,6 +10,8 @@ from importlib import import_module
 import click
 
 MODULES = {
+    "catalog.find": ["find"],
+    "catalog.fetch": ["fetch"],
     "corpus.read.download": ["download"],
     "corpus.read.reader": ["read"],
     "corpus.ops.clean": ["clean", "drop-empty"],
@@ -46,5 +48,5 @@ class CorpusCommands(click.Group):
 
 
 corpus = CorpusCommands(
-    "corpus", help="Read, clean, tokenize, mix and score aligned text. Steps call these; so can you."
+    "corpus", help="Find, read, clean, tokenize, mix and score aligned text. Steps call these; so can you."
 )

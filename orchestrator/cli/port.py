@@ -11,7 +11,10 @@ from orchestrator.values import FILE
 @click.argument("name")
 @click.argument("assignments", nargs=-1, metavar="ROLE=LANG...")
 @click.option("-o", "--output", type=FILE, required=True)
-def port(name: str, assignments: tuple[str, ...], output: Path) -> None:
+@click.option(
+    "--suggest/--no-suggest", default=True, help="Suggest public corpora, which installs mtdata once."
+)
+def port(name: str, assignments: tuple[str, ...], output: Path, suggest: bool) -> None:
     """Write a starter experiment for your own languages.
 
     \b
@@ -20,4 +23,4 @@ def port(name: str, assignments: tuple[str, ...], output: Path) -> None:
     """
     from orchestrator.recipe import port
 
-    click.echo(port.port(name, assignments, output))
+    click.echo(port.port(name, assignments, output, suggest))

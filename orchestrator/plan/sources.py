@@ -6,6 +6,7 @@ from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
+from orchestrator.catalog.entry import labels_in
 from orchestrator.corpus.read.globs import Stem, unpaired
 from orchestrator.corpus.read.spec import File, Part
 from orchestrator.languages import CODE, Language, find_label, same_language
@@ -14,7 +15,7 @@ from orchestrator.plan import places
 from orchestrator.plan.graph import Graph
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.recipe import Input, Recipe
-from orchestrator.recipe.source import PLACE, READING, ROWS, Source
+from orchestrator.recipe.source import ORIGINS, PLACE, READING, ROWS, Source
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Scope:
 
     def enter(self, source: Source, *key: str | int) -> "Scope":
         here, own = (*self.key, *key), source.given(*PLACE, *READING, *ROWS)
-        moved = bool(own.keys() & {"path", "url"})
+        moved = bool(own.keys() & set(ORIGINS))
         outer = {name: value for name, value in self.options.items() if not (moved and name in PLACE)}
         return Scope(source, here, outer | own, (*here, "path") if moved else self.path_key)
 
@@ -65,10 +66,10 @@ class Sources:
     def reference(self, item: Input, label: str, number: int, language: str, main: list[Part]) -> list[Part]:
         """The parts of a further reference, which take their order from those of the set itself."""
         scope, source = Scope(item.source, item.key).enter(item.source), item.source.references[label][number]
-        if not item.source.sides and source.given("path", "url", "parts"):
+        if not item.source.sides and source.given(*ORIGINS, "parts"):
             scope = replace(scope, options=scope.pick(ROWS))  # how to read one file says nothing of another
         scope = scope.enter(source, "references", label, number)
-        files = [file for _, file in self.files(scope, item.roles)]
+        files = [file for _, file in self.files(scope, item.roles, language)]
         orders = [dict(islice(part.files.items(), 1)) for part in main]
         return [
             Part(files={language: file}, order=order, **scope.pick(ROWS))
@@ -105,6 +106,9 @@ class Sources:
             return [Part(join=[parts[0] for parts in joined], on=on, **rows)]
         if source.sides:
             return self.aligned(scope, wanted, roles)
+        if corpus := scope.options.get("mtdata"):
+            held = [x for x in wanted if find_label(x, labels_in(corpus), self.alike)] or wanted
+            return [Part(files={x: self.files(scope, roles, x)[0][1] for x in held}, **rows)]
         return [Part(file=file, **rows) for _, file in self.files(scope, roles)]
 
     def aligned(self, scope: Scope, wanted: list[str], roles: dict[str, str]) -> list[Part]:
@@ -115,7 +119,7 @@ class Sources:
             free = {code: name for name, code in spare.items()}
             if label := find_label(language, free, self.alike):
                 side = scope.enter(sides[free[label]], free[label])
-                files[language], rows = self.files(side, roles), rows | side.pick(("undecodable",))
+                files[language], rows = self.files(side, roles, language), rows | side.pick(("undecodable",))
                 del spare[free[label]]
         if self.recipe.document.origin(scope.key).folder:
             for name, code in spare.items():
@@ -136,19 +140,24 @@ class Sources:
         if unheard_of and not places.matches(self.recipe.document.origin(key).folder or Path(), path or ""):
             raise self.error(key, f"unknown key. {suggest(name, Source.model_fields)}")
 
-    def files(self, scope: Scope, roles: dict[str, str]) -> list[tuple[Stem, File]]:
+    def files(self, scope: Scope, roles: dict[str, str], language: str = "") -> list[tuple[Stem, File]]:
         source = self.checked(scope)
         if source.sides or source.join or source.phrases:
             raise self.error(scope.key, "a language takes a file, a glob or a list of them.")
         if source.parts:
             inner = [scope.enter(part, "parts", n) for n, part in enumerate(source.parts)]
-            return [file for each in inner for file in self.files(each, roles)]
+            return [file for each in inner for file in self.files(each, roles, language)]
         options: dict[str, Any] = scope.pick(READING) | {"among": self.alike}
         if "columns" in options:
             options["columns"] = [roles.get(column, column) for column in options["columns"]]
         path, url, checksum = (scope.options.get(name) for name in ("path", "url", "checksum"))
+        if corpus := scope.options.get("mtdata"):
+            if not (side := find_label(language, labels := labels_in(corpus), self.alike)):
+                raise self.error(scope.key, f"{corpus} has {' and '.join(labels)}, but not {language}.")
+            fetched = places.fetch(self.graph, self.data_dir, corpus, checksum, self.recipe.settings.mirrors)
+            return [((), File(path=str(fetched), side=side, **options))]
         if not path and not url:
-            raise self.error(scope.key, "give a path or a url.")
+            raise self.error(scope.key, "give a path, a url or an mtdata id.")
         folder = self.recipe.document.origin(scope.path_key).folder
         if url := url or (None if folder else self.mirrored(path or "")):
             return [

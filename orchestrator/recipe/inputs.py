@@ -12,6 +12,7 @@ from orchestrator.recipe.recipe import Input
 from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import InputEntry, Settings
 from orchestrator.recipe.settings import NAME, Filter, overlay
+from orchestrator.recipe.source import ORIGINS
 
 DEFAULT_FILTER = Filter(max_length=2000, max_ratio=9)
 
@@ -130,7 +131,7 @@ class Inputs:
                 "split",
                 f"'{whole.name}' has {', '.join(whole.sides)}; this needs {', '.join(item.sides)}.",
             )
-        elif whole and (source.sides or source.given("path", "url", "parts", "join", "phrases")):
+        elif whole and (source.sides or source.given(*ORIGINS, "parts", "join", "phrases")):
             fault = "split", "a set that is split off has no files of its own."
         elif whole and (source.lines is None) == (source.leave is None):
             fault = "split", "give either lines or leave."

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from orchestrator.catalog.index import Index
+from orchestrator.catalog.suggestions import suggestion
 from orchestrator.languages import Language
 from orchestrator.messages import UserError, suggest
 from orchestrator.recipe import layers
@@ -13,7 +15,7 @@ from orchestrator.recipe.roles import Roles
 from orchestrator.recipe.schema import InputEntry, Settings
 
 
-def port(name: str, assignments: Sequence[str], output: Path) -> str:
+def port(name: str, assignments: Sequence[str], output: Path, public: bool = True) -> str:
     """Write the experiment, and return what to tell the user."""
     defaults = layers.stack(name).document.values["languages"]
     stack = layers.stack(name, settings=[setting(assignment, defaults) for assignment in assignments])
@@ -43,9 +45,43 @@ def port(name: str, assignments: Sequence[str], output: Path) -> str:
     advice = (
         f"Wrote {output}. Put your paths into it, and check the plan with `orch recipe {output} --dry-run`."
     )
+    offer = [offer_corpora([i for each in groups.values() for i in each], roles, output)] if public else []
     return "\n".join(
-        [lines[3], *languages, "Change these under text.tokenizers and text.metrics.", "", advice]
+        [lines[3], *languages, "Change these under text.tokenizers and text.metrics.", "", *offer, advice]
     )
+
+
+def offer_corpora(instances: list[Instance[InputEntry]], roles: Roles, output: Path) -> str:
+    """Add public corpora for each input to the experiment, as comments, and return what to tell the user."""
+    try:
+        index = Index()
+    except (UserError, OSError) as error:
+        return f"No public corpora are suggested, since mtdata is not available: {error}\n"
+    found: dict[str, str] = {}
+    lacking = []
+    for instance in (i for i in instances if i.entry.prefer not in found):
+        entry = instance.entry
+        codes = roles.listed(entry.sides + entry.also, instance.values, instance.key)
+        if parts := suggestion(index, entry.use, codes):
+            found[instance.name] = f"{instance.name}: {written(parts)}"
+        elif not entry.default:
+            lacking.append(instance.name)
+    if found:
+        with output.open("a", encoding="utf-8") as file:
+            file.write("# Public corpora. To use one, remove its # and any line of the same name above.\n")
+            file.writelines(f"  # {line}\n" for line in found.values())
+    said = [f"Public corpora are suggested for {', '.join(found)}, as comments."] if found else []
+    said += [f"There is no suggestion for {', '.join(lacking)}."] if lacking else []
+    return " ".join([*said, "`orch corpus find LANG LANG` lists all."])
+
+
+def written(parts: list[dict[str, str]]) -> str:
+    """A source as YAML, from the id that holds each language of each part."""
+    sources = []
+    for part in parts:
+        sides = {listed(code): flow({"mtdata": corpus}) for code, corpus in part.items()}
+        sources.append(flow(sides) if len(set(part.values())) > 1 else next(iter(sides.values())))
+    return sources[0] if len(sources) == 1 else f"[{', '.join(sources)}]"
 
 
 def setting(assignment: str, defaults: dict[str, str | list[str]]) -> str:

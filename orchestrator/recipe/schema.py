@@ -226,7 +226,7 @@ class Settings(Checked):
     """A language code, or a list of them, for each role."""
     data: dict[str, Source | None] = {}
     mirrors: dict[str, str] = {}
-    """Folders of the data directory, and the URL that missing files under each are fetched from."""
+    """Folders of the data directory or hosts of mtdata's corpora, and the URL to fetch their files from."""
     vars: dict[str, str | int | float | bool] = {}
     """Values for `{{ name }}` in inputs, corpora, vocabularies and models."""
 

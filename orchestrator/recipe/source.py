@@ -16,13 +16,15 @@ from pydantic import (
     field_validator,
 )
 
+from orchestrator.catalog.entry import labels_in
 from orchestrator.corpus.read.spec import FileOptions
 from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.document import Key
 from orchestrator.recipe.settings import Filter
 
 # Options that hold for everything inside the source that gives them,
-PLACE = ("path", "url", "checksum", "manual")
+ORIGINS = ("path", "url", "mtdata")
+PLACE = (*ORIGINS, "checksum", "manual")
 READING = tuple(name for name in FileOptions.model_fields if name not in PLACE)
 ROWS = ("every", "offset", "undecodable")
 # those that only a whole corpus takes,
@@ -38,6 +40,8 @@ class Source(Checked, FileOptions):
     __pydantic_extra__: dict[str, "Source"] = Field(init=False)
 
     url: str | None = None
+    mtdata: str | None = None
+    """The id of a public corpus, as `orch corpus find` lists it."""
     checksum: str | None = Field(None, pattern=r"^(md5|sha1|sha256|sha512):[0-9a-fA-F]+$")
     manual: str | None = None
     """The page where `path` is to be fetched by hand."""
@@ -99,6 +103,15 @@ class Source(Checked, FileOptions):
             raise ValueError("an address begins with http:// or https://.")
         return url
 
+    @field_validator("mtdata")
+    @classmethod
+    def is_id(cls, text: str | None) -> str | None:
+        if text is not None and not labels_in(text):
+            raise ValueError(
+                "an id is like OPUS-gourmet-v2-eng-yor. `orch corpus find LANG LANG` lists them."
+            )
+        return text
+
     @property
     def sides(self) -> dict[str, "Source"]:
         return self.__pydantic_extra__
@@ -110,6 +123,7 @@ class Source(Checked, FileOptions):
     def named(self) -> set[str]:
         """The languages and roles that this source says it has."""
         own = {*self.sides, *filter(None, self.columns)}
+        own |= set() if self.sides else set(labels_in(self.mtdata or ""))
         if self.parts:
             return own | set.intersection(*(part.named() for part in self.parts))
         return own.union(*(part.named() for part in self.join))
@@ -122,7 +136,9 @@ class Source(Checked, FileOptions):
         for name, partner in PARTNERS.items():
             if self.given(name) and not self.given(partner):
                 yield (name,), f"this goes with `{partner}` only."
-        if inner and all(part.given("path", "url") for part in inner.values()):
+        for name in self.given("path", "url", "manual") if self.mtdata else ():
+            yield (name,), "`mtdata` says where the files are, so leave out one of the two."
+        if inner and all(part.given(*ORIGINS) for part in inner.values()):
             for name in self.given(*PLACE):
                 yield (name,), "each file inside has its own path or url, so put this beside one of those."
         inner |= {("references", x, n): s for x, each in self.references.items() for n, s in enumerate(each)}

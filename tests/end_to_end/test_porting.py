@@ -158,7 +158,7 @@ def test_the_paper_profile_stops_without_a_gpu(tmp_path):
     ],
 )
 def test_a_ported_file_plans(roles, tmp_path):
-    said = orch("port", *roles, "-o", "mine.yaml", cwd=tmp_path).stdout
+    said = orch("port", *roles, "--no-suggest", "-o", "mine.yaml", cwd=tmp_path).stdout
     assert "tokenizer" in said
     assert "BLEU with" in said
     assert len((tmp_path / "mine.yaml").read_text().splitlines()) < 20

@@ -18,6 +18,7 @@ from orchestrator.corpus.lines import nfc, refuse_overwriting
 from orchestrator.corpus.options import repeated
 from orchestrator.corpus.read import archives, formats
 from orchestrator.corpus.read.align import align, trimmed
+from orchestrator.corpus.read.fetched import located
 from orchestrator.corpus.read.globs import Stem, unpaired
 from orchestrator.corpus.read.input_file import UNREADABLE, InputFile, MissingSide, Row
 from orchestrator.corpus.read.spec import File, Part, files_of, parse_part
@@ -45,6 +46,7 @@ def read(
     A language in --also is written if every part has it. For a held-out set one part is enough, since all
     of its text must be kept out of training.
     """
+    parts = [*map(located, parts)]
     inputs = [Path(file.path) for part in parts for file in files_of(part)]
     forms = ["{}.txt", "given/{}.txt"] if held_out else ["{}.txt"]
     refuse_overwriting(inputs, (output / form.format(x) for x in [*sides, *also] for form in forms))

@@ -55,6 +55,8 @@ class File(FileOptions):
     path: str
     among: list[str] = []  # languages so alike that one could take another's label, as pt and pt-BR
     sha256: str | None = None  # the content that was planned for, which `orch step` checks
+    side: str | None = None  # if `path` is a folder from `orch corpus fetch`: which of its languages
+    further_columns: bool = False  # whether any columns after `columns` are passed over
 
 
 class Part(BaseModel):

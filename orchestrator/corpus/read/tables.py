@@ -66,7 +66,7 @@ def _table(
             continue
         if not any(cells):
             cells = [""] * width
-        elif len(cells) < width or any(cells[width:]):
+        elif len(cells) < width or (any(cells[width:]) and not file.spec.further_columns):
             complaint = f"has {len(cells)} of {width} columns split by {separator!r}. Mend it or `columns:`"
             cells = [file.unreadable(number, complaint)] * width
         yield None, tuple(cells[place] for place in places)

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from orchestrator.corpus.read.fetched import CONTENTS
 from orchestrator.files import read_json
 from orchestrator.plan.plan import Plan
 from orchestrator.results.legend import legend
@@ -43,6 +44,7 @@ def render(
         outline=lineage.outline(plan),
         lineage=lineage.tree(plan),
         line_counts=list(line_counts(root, plan, marks)),
+        cited=cited(root, plan, marks),
         seconds=seconds,
         stage_seconds={
             stage: sum(seconds.get(step.dir, 0) for step in steps)
@@ -52,6 +54,13 @@ def render(
         longest_first=sorted(plan.steps.values(), key=lambda step: -seconds.get(step.dir, -1)),
         toolkits=toolkits,
     )
+
+
+def cited(root: Path, plan: Plan, done: Collection[str]) -> list[dict[str, Any]]:
+    """The id, the addresses and the citations of each public corpus that has been fetched."""
+    steps = (step for step in plan.steps.values() if step.traits.online and step.dir in done)
+    notes = (root / step.dir / folder / CONTENTS for step in steps for folder in step.makes)
+    return [read_json(note) for note in notes if note.is_file()]
 
 
 def line_counts(root: Path, plan: Plan, done: Collection[str]) -> Iterator[tuple[str, int, dict[str, Any]]]:

@@ -1,0 +1,1 @@
+"""Public corpora by name, from the index of mtdata."""
