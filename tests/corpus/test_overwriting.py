@@ -25,7 +25,7 @@ TAGS = "--max-length 9 --tag-position start"
         f"mix --output . --seed 1 {TAGS} --part all <2de> de.txt source.txt",
         f"feed --output . {TAGS} --shards 2 --job <2de> source.2.txt",
         "score --test de 13a source.txt de.txt de.txt",
-        "compare --metric 13a --reference de.txt --hypothesis de.txt --rival source.txt --output source.txt",
+        "measure --metric ter --test de 13a source.txt de.txt source.txt",
         "download URL --to de.txt --link de.txt",
         "download URL --to de.txt --link source.txt",
     ],

@@ -143,8 +143,8 @@ def test_a_bilingual_model_has_no_tags(tmp_path, position):
     ("values", "shown"), [({}, False), ({"weights": [1, 1.0]}, False), ({"weights": [1, 2.5]}, True)]
 )
 def test_the_template_prints_only_weights_that_matter(values, shown):
-    settings = {"network": {"max_length": 9}, "text": {"tag_position": "start"}, "data_seed": 1}
-    values = values | {"settings": settings, "mixing": None, "parts": [("a", "", "s", "t")], "folder": "f"}
+    values = values | {"max_length": 9, "tag_position": "start", "seed": 1, "mixing": None, "folder": "f"}
+    values["parts"] = [("a", "", "s", "t")]
     toolkits = Toolkits([])
     script = toolkits.jinja.get_template("orch/mix.sh.j2").render(values)
     assert "--part a '' s t \\\n" + "  --weights 1,2.5 \\\n" * shown + "  --output f" in script
