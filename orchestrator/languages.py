@@ -82,6 +82,25 @@ class Language:
                 names.add(Locale.parse(self.code.replace("-", "_")).get_display_name(locale) or "")
         return names - {""}
 
+    def wider_or_narrower(self) -> set[str]:
+        """The codes and names of its macrolanguage, as qu is for quy, or else of the languages within it.
+
+        One that has two letters of its own or another script stands apart: id is not ms, nor yue zh.
+        """
+        from iso639 import Lang, is_language
+
+        if not is_language(self.base, ("pt1", "pt3")):
+            return set()
+        own = Lang(self.base)
+        kin = [own.macro()] if own.macro() and not own.pt1 else [x for x in own.individuals() if not x.pt1]
+        codes = {code for x in kin if x for code in (x.pt1, x.pt3) if code}
+        alike = (
+            code
+            for code in codes
+            if self.script == "Zzzz" or Language.parse(code).script in (self.script, "Zzzz")
+        )
+        return {name for code in alike for name in (code, f"{code}_{self.script}", *_iso_names(code))}
+
     @property
     def name(self) -> str:
         """The English name, or the code if there is none."""

@@ -24,7 +24,7 @@ def align(sides: Sides) -> Iterator[Row]:
         keyed.append(first is not None and first[0] is not None)
         readers.append(chain([first] if first else [], records))
     # Test sets number every segment, so a missing one is a fault; a keyed corpus may well have gaps.
-    gapped = [s for s in files if s.spec.key or formats.format_of(s, 1) == "keyed"]
+    gapped = [s for s in files if s.spec.key or formats.format_of(s, 1) in ("keyed", "po", "xliff")]
     if all(keyed):
         one_file = len({file.path for file in files}) == 1
         return _by_id(files, readers, gaps=bool(gapped) or one_file)

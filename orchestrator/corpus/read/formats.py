@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, repeat
 
 from orchestrator.corpus.lines import tidy
-from orchestrator.corpus.read import markup, quoting, records, tables
+from orchestrator.corpus.read import bilingual, delimited, markup, quoting, records, workbooks
 from orchestrator.corpus.read.input_file import InputFile, MissingSide, Record
-from orchestrator.corpus.read.spec import Format, format_by_name
+from orchestrator.corpus.read.spec import DEFAULTS, SUFFIXES, Format, format_by_name
 from orchestrator.messages import UserError
 
 ALT_ID = re.compile(r"\s*SNT\.\d+\.\d")
 BARE_ID = re.compile(r"([\w.\u2212-]*\d)?")  # or a blank line
 METADATA = re.compile(r"</?(doc|url|keywords|speaker|talkid|title|description|reviewer|translator)\b[^>]*>")
 # How other formats begin. Their names would not tell them: .pot, .srt and .ts are language codes too.
+PO = re.compile(r'^msgid(_plural)? ".*\n(".*\n)*msgstr', re.M)
+XLIFF = re.compile(rb"(\xef\xbb\xbf)?\s*(<[?!][^<>]*>\s*)*<(\w+:)?xliff\b")
 NOT_LINES = {
-    "a gettext PO file": r'^msgid(_plural)? ".*\n(".*\n)*msgstr',
     "a subtitle file (SRT or WebVTT)": r"^[\d:]+[.,]\d{3} --> [\d:]+[.,]\d{3}",
     "a subtitle file (SubStation)": r"\A\[Script Info\]",
     "a CoNLL-U file": r"^1(\t[^\t\n]+){5}\t\d+(\t[^\t\n]+){3}\n2\t",
-    "an XLIFF file": r"\A\s*(<[?!][^<>]*>\s*)*<xliff\b",
     "a web page": r"(?i)\A\s*<(!doctype html|html)\b",
     "XML or SGML": r"(?i)\A\s*<(\?xml|!doctype|tmx|(src|ref|tst)set|mteval|dataset|doc|seg|url)[\s>]",
     "JSON": r'\A\s*(\[\s*)?\{\s*"[^"\n]*"\s*:|\A\s*\[\s*".*",\s*"',
@@ -33,13 +33,20 @@ def format_of(file: InputFile, sides: int) -> Format:
     """The format as given, or else as the name and the first lines tell it."""
     if file.spec.format:
         return file.spec.format
-    if told := format_by_name(file.name):
+    told, start_bytes = format_by_name(file.name, SUFFIXES | DEFAULTS), file.head()
+    if told in (None, "xml") and XLIFF.match(start_bytes):
+        return "xliff"
+    if start_bytes.startswith(b"PAR1\x15"):
+        return "parquet"
+    if other := re.search(r"\.(xls|arrow|docx)(\.(gz|bz2|xz|zst))?$", file.name.lower()):
+        raise UserError(f"{file}: .{other[1]} files are not read. Save it as .xlsx, .csv or .parquet.")
+    if told == "jsonl" or (file.spec.field and not told):
+        return "json" if records.ARRAY.match(next(file.blocks())) else "jsonl"
+    if told:
         return told
-    if other := re.search(r"\.(csv|xlsx?|ods|parquet|arrow|docx)(\.(gz|bz2|xz|zst))?$", file.name.lower()):
-        raise UserError(f"{file}: .{other[1]} files are not read. Save it as tab-separated text, named .tsv.")
-    if file.spec.field:
-        return "jsonl"
     head = next(file.blocks())
+    if PO.search(head):
+        return "po"
     if other_format := next((name for name, sign in NOT_LINES.items() if re.search(sign, head, re.M)), None):
         raise UserError(
             f"{file} seems to be {other_format}, not one sentence on each line. Convert it, or give its "
@@ -90,21 +97,34 @@ MONOLINGUAL: dict[Format, Callable[[InputFile], Iterator[Record]]] = {
     "sgml": markup.sgml,
 }
 MULTILINGUAL: dict[Format, Callable[[InputFile, Sequence[str]], Iterator[Record]]] = {
-    "tsv": tables.tsv,
-    "bars": tables.bars,
+    "tsv": delimited.tsv,
+    "csv": delimited.csv,
+    "bars": delimited.bars,
+    "xlsx": workbooks.sheet,
+    "ods": workbooks.sheet,
     "jsonl": records.jsonl,
+    "json": records.array,
+    "parquet": records.parquet,
+    "xliff": bilingual.xliff,
+    "po": bilingual.po,
     "tmx": markup.tmx,
     "xml": markup.xml,
 }
-OPTIONS = {"field": "jsonl", "key": "jsonl", "where": "jsonl", "quoted": "tsv", "translator": "xml"}
+OPTIONS = dict.fromkeys(["field", "key", "where"], "jsonl json parquet") | {
+    "quoted": "tsv csv",
+    "separator": "csv",
+    "sheet": "xlsx ods",
+    "translator": "xml",
+}
 
 
 def read(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
     """A file's sentences in these languages."""
     name = format_of(file, len(languages))
     for option, meant in OPTIONS.items():
-        if name != meant and getattr(file.spec, option):
-            raise UserError(f"{file} is read as {name}, but `{option}` is for `format: {meant}`.")
+        if name not in meant.split() and getattr(file.spec, option):
+            choices = " or ".join(f"`format: {each}`" for each in meant.split())
+            raise UserError(f"{file} is read as {name}, but `{option}` is for {choices}.")
     if name in MULTILINGUAL:
         return MULTILINGUAL[name](file, languages)
     if len(languages) > 1:

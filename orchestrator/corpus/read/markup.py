@@ -13,7 +13,7 @@ from orchestrator.corpus.read.input_file import MAX_LINE, InputFile, MissingSide
 from orchestrator.messages import UserError, suggest
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-# In TMX these hold the formatting codes of the original document, not its text.
+# In TMX and XLIFF these hold the formatting codes of the original document, not its text.
 CODES = {"bpt", "ept", "it", "ph", "ut"}
 SGML_TAG = re.compile(r"<(/?)(doc|seg)\b([^<>]*)>", re.IGNORECASE)
 SGML_ID = re.compile(r"""\b(?:doc)?id\s*=\s*("[^"]*"|'[^']*'|[^\s/]+)""", re.IGNORECASE)
@@ -23,11 +23,11 @@ ENTITY = re.compile(r"&(amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});")
 def tmx(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
     """Read a row from each translation unit. A language that a unit lacks is an empty side."""
     seen: set[str] = set()
-    for unit in _elements(file, "tu"):
+    for unit in elements(file, "tu"):
         segments = _by_language(unit.iterfind("{*}tuv"))
         seen.update(segments)
         labels = [file.label(language, segments, languages) for language in languages]
-        yield None, tuple(_text(file, segments[label].find("{*}seg")) if label else "" for label in labels)
+        yield None, tuple(text_of(file, segments[label].find("{*}seg")) if label else "" for label in labels)
     _require(file, languages, seen)
 
 
@@ -43,7 +43,7 @@ def xml(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
         raise MissingSide(languages[-1], f"{file} holds one language. Give a file for each.")
     labels = [file.label(language, translators, languages) or "" for language in languages]
     chosen = {label: _choose(file, translators[label]) for label in labels if label}
-    for document in _elements(file, "doc"):
+    for document in elements(file, "doc"):
         if "testsuite" in document.attrib:
             for original in document.iterchildren("src"):
                 if _language(original) in chosen:
@@ -61,7 +61,7 @@ def xml(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
 def _translators(file: InputFile) -> dict[str, Counter[str]]:
     """For each language of a WMT test set, the number of segments that each translator put into it."""
     found = defaultdict[str, Counter[str]](Counter)
-    for document in _elements(file, "doc"):
+    for document in elements(file, "doc"):
         for version in document.iterchildren("src", "ref"):
             counts = found[_language(version)]
             if version.tag == "ref" and "testsuite" not in document.attrib:
@@ -115,14 +115,14 @@ def sgml(file: InputFile) -> Iterator[Record]:
         raise UserError(f"{file} ends inside a <seg>. Is the file complete?")
 
 
-def _elements(file: InputFile, name: str) -> Iterator[Element]:
-    """Yield each element of a name, and free it after use. No DTD is loaded and no entity is resolved."""
+def elements(file: InputFile, *names: str) -> Iterator[Element]:
+    """Yield each element of these names, and free it after use. No DTD or entity is loaded."""
     encoding = None if file.spec.encoding == "utf-8" else file.spec.encoding
     with file.open() as stream:
         try:
             for _, element in etree.iterparse(
                 stream,
-                tag=f"{{*}}{name}",
+                tag=[f"{{*}}{name}" for name in names],
                 encoding=encoding,
                 resolve_entities=False,
                 load_dtd=False,
@@ -135,17 +135,17 @@ def _elements(file: InputFile, name: str) -> Iterator[Element]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
         except (etree.XMLSyntaxError, LookupError) as error:
-            advice = ", or try `format: sgml`, which allows bare & and <" if name == "doc" else ""
+            advice = ", or try `format: sgml`, which allows bare & and <" if "doc" in names else ""
             raise UserError(
                 f"{file} is not well-formed XML: {tidy(str(getattr(error, 'msg', error)))}. "
                 f"Mend it, or name its `encoding:`{advice}."
             ) from None
 
 
-def _by_language(elements: Iterator[Element]) -> dict[str, Element]:
+def _by_language(versions: Iterator[Element]) -> dict[str, Element]:
     """The first element in each language."""
     found: dict[str, Element] = {}
-    for element in elements:
+    for element in versions:
         found.setdefault(_language(element), element)
     return found
 
@@ -160,11 +160,11 @@ def _segments(file: InputFile, parent: Element) -> dict[str, str]:
         key = segment.get("id", str(place))
         if key in segments:
             raise UserError(f"{file}, line {segment.sourceline}, uses the segment id {key} a second time.")
-        segments[key] = _text(file, segment)
+        segments[key] = text_of(file, segment)
     return segments
 
 
-def _text(file: InputFile, segment: Element | None) -> str:
+def text_of(file: InputFile, segment: Element | None) -> str:
     if segment is None:
         return ""
     text = "".join(_pieces(file, segment))
@@ -178,7 +178,10 @@ def _pieces(file: InputFile, element: Element) -> Iterator[str]:
     for child in element:
         if not isinstance(child.tag, str):
             raise UserError(f"{file}, line {element.sourceline}, uses the entity {child.text} Write it out.")
-        if etree.QName(child).localname not in CODES:
+        name = etree.QName(child).localname
+        if name in ("x", "ph") and (child.get("ctype") == "lb" or child.get("subType") == "xlf:lb"):
+            yield " "  # a line break in XLIFF
+        elif name not in CODES and child.get("mtype") != "x-sdl-deleted":  # Trados's tracked deletions
             yield from _pieces(file, child)
         yield child.tail or ""
 

@@ -1,12 +1,12 @@
-"""Tab-separated files with cells in quotes, as spreadsheets and Python's csv write them.
+"""Files with cells in quotes, as spreadsheets and Python's csv write them.
 
-In most corpora a quotation mark is plain text, so the two kinds of file must be told apart first.
+In most corpora a quotation mark is plain text, so the two kinds of TSV must be told apart first.
 """
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from orchestrator.corpus.lines import tidy
@@ -19,14 +19,14 @@ QUOTED = re.compile(r'"([^"]|"")+"')
 csv.field_size_limit(MAX_LINE)
 
 
-def rows(file: InputFile) -> Iterator[tuple[int, list[str]]]:
+def rows(file: InputFile, text: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row's line number and cells, without their quoting."""
-    lines = enumerate(file.lines(), 1)
+    lines = enumerate(text, 1)
     for number, line in lines:
-        cells = _record(line, lines)[1] if '"' in line else line.split("\t")
+        cells = _record(line, lines, separator)[1] if '"' in line else line.split(separator)
         if cells is None:  # where this row ends is unknown, so it cannot be dropped
             raise UserError(
-                f"{file}, line {number}, has a quoted cell that does not end at a tab or a line end. "
+                f"{file}, line {number}, has a quoted cell that does not end at {separator!r} or a line end. "
                 "Mend it, or set `quoted: false` if the file's quotation marks are text."
             )
         yield number, cells
@@ -72,7 +72,9 @@ def _sign(lines: list[str], cells: list[str] | None, width: int) -> str:
     return "quoting" if escaped or not fits_as_text else "either"
 
 
-def _record(first: str, rest: Iterator[tuple[int, str]]) -> tuple[list[str], list[str] | None]:
+def _record(
+    first: str, rest: Iterator[tuple[int, str]], separator: str = "\t"
+) -> tuple[list[str], list[str] | None]:
     """The lines of the row that starts here, and its cells, or None if its quoting is malformed."""
     taken: list[str] = []
 
@@ -82,6 +84,8 @@ def _record(first: str, rest: Iterator[tuple[int, str]]) -> tuple[list[str], lis
             yield taken[-1] + "\n"
 
     try:
-        return taken, next(csv.reader(feed(), "excel-tab", strict=True))
+        return taken, next(
+            csv.reader(feed(), delimiter=separator, skipinitialspace=separator != "\t", strict=True)
+        )
     except csv.Error:
         return taken, None

@@ -94,11 +94,15 @@ class Reader:
     stamps: dict[Path, tuple[int, ...]] = field(default_factory=dict)  # of each file before it was opened
 
     def rows(self, part: Part, languages: list[str]) -> Iterator[Row]:
+        before = self.dropped.copy()
         rows: Iterator[Row] = islice(self._all_rows(part, languages), part.offset, None, part.every)
         if part.undecodable == "drop":
             rows = self._readable(rows)
         if (first := next(rows, None)) is None:
-            raise UserError(f"No sentences were found in {_describe(part)}.")
+            why = ", ".join(f"{n:,} {why}" for why, n in (self.dropped - before).items())
+            raise UserError(
+                f"No sentences were found in {_describe(part)}." + f" Dropped: {why}." * bool(why)
+            )
         return chain([first], rows)
 
     def padded(

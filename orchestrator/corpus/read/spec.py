@@ -1,13 +1,30 @@
 """What to read: the plain description of a corpus that `orch corpus read` takes as JSON."""
 
 import re
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, NonNegativeInt, PositiveInt, ValidationError, model_validator
 
 from orchestrator.messages import UserError
 
-Format = Literal["lines", "tsv", "bars", "jsonl", "tmx", "sgml", "xml", "tags", "keyed"]
+Format = Literal[
+    "lines",
+    "tsv",
+    "bars",
+    "jsonl",
+    "tmx",
+    "sgml",
+    "xml",
+    "tags",
+    "keyed",
+    "csv",
+    "xlsx",
+    "ods",
+    "parquet",
+    "json",
+    "xliff",
+    "po",
+]
 SUFFIXES: dict[str, Format] = {
     "tsv": "tsv",
     "tab": "tsv",
@@ -19,11 +36,20 @@ SUFFIXES: dict[str, Format] = {
     "sgml": "sgml",
     "xml": "xml",
 }
+# These only stand in for a missing `format:`, so they are no part of the identity of a step that gives one.
+DEFAULTS: dict[str, Format] = {
+    "csv": "csv",
+    "xlsx": "xlsx",
+    "ods": "ods",
+    "parquet": "parquet",
+    "xlf": "xliff",
+    "xliff": "xliff",
+}
 
 
-def format_by_name(path: str) -> Format | None:
+def format_by_name(path: str, suffixes: dict[str, Format] = SUFFIXES) -> Format | None:
     name = re.sub(r"\.(gz|bz2|xz|zst)$", "", re.split("[/:]", path)[-1].lower())
-    return SUFFIXES.get(name.rpartition(".")[2], "tags" if name.startswith("train.tags.") else None)
+    return suffixes.get(name.rpartition(".")[2], "tags" if name.startswith("train.tags.") else None)
 
 
 class FileOptions(BaseModel):
@@ -41,20 +67,33 @@ class FileOptions(BaseModel):
     """The language of each column, or null to pass one over."""
     quoted: bool | None = None
     """Whether a TSV has cells in quotes, as a spreadsheet writes them. By default the file tells."""
+    separator: Literal[",", ";", "\t", "|"] | None = None
+    """What stands between the cells of a CSV file. By default the file tells."""
+    sheet: str | None = None
+    """The name of the sheet to read, if a workbook has several."""
     translator: str | None = None
     """Whose references to read from WMT's XML. By default, those of the one who translated most."""
     field: str | None = None
-    """In JSON Lines, the field with the text, dotted if nested."""
+    """In JSON and Parquet, the field with the text, dotted if nested."""
     key: str | None = None
-    """In JSON Lines, the field that aligns the files of several languages."""
+    """In JSON and Parquet, the field that aligns the files of several languages."""
     where: dict[str, str] = {}
-    """In JSON Lines, keep the records with these values."""
+    """In JSON and Parquet, keep the records with these values."""
 
 
 class File(FileOptions):
     path: str
     among: list[str] = []  # languages so alike that one could take another's label, as pt and pt-BR
     sha256: str | None = None  # the content that was planned for, which `orch step` checks
+
+    @model_validator(mode="before")
+    @classmethod
+    def with_default_format(cls, values: Any) -> Any:
+        """Write out a format from DEFAULTS, so that a step's identity has it."""
+        if isinstance(values, dict) and not values.get("format") and not values.get("member"):
+            told = format_by_name(str(values.get("path")), DEFAULTS)
+            return values | {"format": told} if told in DEFAULTS.values() else values
+        return values
 
 
 class Part(BaseModel):

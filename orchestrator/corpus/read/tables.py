@@ -1,64 +1,53 @@
-"""Columns split by tabs or by three bars."""
+"""Rows of cells, from any format: finding each language's column, and reading it."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import dropwhile, islice
+from statistics import mode
 
 from orchestrator.corpus.lines import tidy
-from orchestrator.corpus.read import headers, quoting
+from orchestrator.corpus.read import headers
+from orchestrator.corpus.read.headers import Numbered
 from orchestrator.corpus.read.input_file import InputFile, Record
 from orchestrator.messages import UserError
 
-Rows = Iterator[tuple[int, list[str]]]  # each with its line number
+Rows = Iterator[Numbered]
+
+START = 40  # filled rows among which the header is looked for
+ID = re.compile(r"\S*\d\S*")
 
 
-def tsv(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
-    quoted = file.spec.quoted
-    if quoted is None:
-        first = _first_full(_split(file, "\t"))[1]
-        names = {headers.label(cell, languages) for cell in first if cell.startswith('"')} - {None}
-        # Quotes around the names in a header can only be quoting.
-        quoted = len(names) >= min(2, len(languages)) or quoting.is_quoted(
-            file, len(file.spec.columns or _filled(first))
-        )
-    return _table(file, languages, lambda: quoting.rows(file) if quoted else _split(file, "\t"), "\t")
-
-
-def bars(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
-    return _table(file, languages, lambda: _split(file, "|||"), "|||")
-
-
-def _split(file: InputFile, separator: str) -> Rows:
-    return enumerate((line.split(separator) for line in file.lines()), 1)
-
-
-def _first_full(rows: Rows) -> tuple[int, list[str]]:
-    """Find the first row with several cells. A header would be there, since a title may stand above it."""
+def start_of(rows: Iterable[Numbered]) -> list[Numbered]:
+    """The first rows that are not empty."""
     tidied = ((number, [*map(tidy, cells)]) for number, cells in rows)
-    start = list(islice((row for row in tidied if any(row[1])), 10))
-    return next((row for row in start if sum(map(bool, row[1])) > 1), start[0] if start else (0, []))
+    return list(islice((row for row in tidied if any(row[1])), START))
 
 
-def _filled(cells: list[str]) -> list[str]:
-    """The cells up to the last that is not empty."""
-    return cells[: max((place for place, cell in enumerate(cells, 1) if cell), default=0)]
-
-
-def _table(
-    file: InputFile, languages: Sequence[str], read: Callable[[], Rows], separator: str
+def table(
+    file: InputFile, languages: Sequence[str], read: Callable[[], Rows], separator: str | None = None
 ) -> Iterator[Record]:
-    line, first = _first_full(read())
-    if not first:
+    """Read the languages' columns. `separator` is what the rows were split by, if they were lines."""
+    if not (start := start_of(read())):
         return
     known = [*languages, *file.spec.among]
+    line, first = headers.likeliest(file, start, known)
     header = first if headers.is_header(file, first, known) else None
     if not header and not file.spec.columns:
         raise UserError(
             f"{file} has no header row that names its languages. "
-            f"Give them in the order of its columns, as in `columns: [{', '.join(languages)}]`."
+            + headers.advice(headers.filled(first), languages)
+            + " If that row is a header, add `offset: 1`." * (not any(map(headers.is_role, first)))
         )
-    columns = file.spec.columns or [headers.label(cell, known) or cell for cell in _filled(first)]
+    if header and (notes := sum(sum(map(bool, cells)) > 1 for number, cells in start if number < line)):
+        file.dropped["above the header"] += notes
+    body = [cells for number, cells in start if not header or number > line]
+    columns = file.spec.columns or _named(headers.filled(first), body, known)
     places = [_place(file, language, columns, languages) for language in languages]
     width = len(columns)
+    # A comma in an unquoted sentence moves the cells after it, of which the last may be empty.
+    longest = max(width, mode(map(len, body))) if body and separator in (",", ";") else None
+    # Beside a sheet's named columns may stand remarks. In a line, they would be part of a sentence.
+    checked = separator or file.spec.columns
     for number, row in dropwhile(lambda row: header and row[0] <= line, read()):
         cells = [*map(tidy, row)]
         if cells == header:  # files were concatenated
@@ -66,17 +55,36 @@ def _table(
             continue
         if not any(cells):
             cells = [""] * width
-        elif len(cells) < width or any(cells[width:]):
-            complaint = f"has {len(cells)} of {width} columns split by {separator!r}. Mend it or `columns:`"
+        elif len(cells) < width or (checked and any(cells[width:])) or (longest and len(cells) > longest):
+            split = f" split by {separator!r}" if separator else ""
+            complaint = f"has {len(cells)} of {width} columns{split}. Mend it or `columns:`"
             cells = [file.unreadable(number, complaint)] * width
         yield None, tuple(cells[place] for place in places)
+
+
+def _named(header: list[str], body: list[list[str]], languages: Sequence[str]) -> list[str | None]:
+    """The language of each column, or else its heading. A column of ids has neither."""
+
+    def holds_ids(place: int) -> bool:
+        values = [cell for row in body for cell in row[place : place + 1] if cell]
+        return headers.could_be_id(header[place]) and bool(values) and all(map(ID.fullmatch, values))
+
+    cells = tuple("" if holds_ids(place) else cell for place, cell in enumerate(header))
+    codes = headers.labels(cells, tuple(languages))
+    spelled = {code for code, cell in zip(codes, cells, strict=True) if not headers.could_be_id(cell)} - {
+        None
+    }
+    return [
+        None if code in spelled and headers.could_be_id(cell) else code or cell
+        for code, cell in zip(codes, cells, strict=True)
+    ]
 
 
 def _place(file: InputFile, language: str, columns: Sequence[str | None], languages: Sequence[str]) -> int:
     labels = [label for label in columns if label]
     label = file.label(language, labels, languages)
     if label is None:
-        raise file.lacks(language, labels, " Give the language of each column with `columns:`.")
+        raise file.lacks(language, labels, " " + headers.advice([x or "" for x in columns], languages))
     if labels.count(label) > 1:
         raise UserError(
             f"{file} has two columns for '{label}'. Choose with `columns:`; null passes one over."

@@ -128,7 +128,7 @@ def test_a_header_is_no_pair(code, header, with_columns):
 
 def test_headers_that_are_half_known_or_repeated_are_counted():
     content = ("Hochdeutsch\tEnglish\n" + TSV) * 2
-    stops("no text in 'de'.*`columns:`", table(content))
+    stops("no text in 'de'.*`columns: .de, en.`", table(content))
     stops("disagrees", table(content, columns=["en", "de"]))
     assert rows(table(content, columns=["de", "en"])) == PAIRS * 2
     assert report()["dropped"] == {"repeating the header": 1, "taken for a header": 1}
@@ -142,9 +142,7 @@ def test_a_pair_is_no_header(first):
 @pytest.mark.parametrize(
     "name, content",
     [
-        ("PO file", '#: menu.c:10\r\nmsgid "Save"\r\nmsgstr "Speichern"\r\n'),
         ("SRT", "1\n00:00:01,000 --> 00:00:02,000\nHallo\n"),
-        ("XLIFF", '<?xml version="1.0"?>\n<xliff version="1.2">\n'),
         ("web page", "<!DOCTYPE html>\n<title>Not found</title>\n"),
         ("SGML", '<refset setid="a">\n<seg id="1">Hallo</seg>\n'),
         ("JSON", '{"text": "Hallo"}\n'),

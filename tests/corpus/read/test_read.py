@@ -3,6 +3,8 @@ import gzip
 import io
 import json
 import lzma
+import shutil
+import sys
 import tarfile
 import tracemalloc
 import unicodedata
@@ -20,6 +22,11 @@ from orchestrator.corpus.read.input_file import MAX_LINE
 from orchestrator.corpus.read.reader import read
 from orchestrator.corpus.read.spec import Part
 from orchestrator.messages import UserError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 PAIRS = [("Grüße", "Greetings"), ('"Ja", sagte er.', '"Yes," he said.')]
 DE, EN = ("".join(line + "\n" for line in side) for side in zip(*PAIRS, strict=True))
@@ -50,6 +57,7 @@ def rows(*parts, sides=("de", "en"), **options):
 
 
 def stops(pattern, *parts, **options):
+    shutil.rmtree("out", ignore_errors=True)
     with pytest.raises(UserError, match=pattern):
         rows(*parts, **options)
     assert not list(Path("out").iterdir())
@@ -81,7 +89,16 @@ def members(path, de, en):
 
 
 @pytest.mark.parametrize(
-    "saved", [DE, "\ufeff" + DE, DE.replace("\n", "\r\n"), DE[:-1], DE + "\n \n\r\n", DE + "\x1a"]
+    "saved",
+    [
+        DE,
+        "\ufeff" + DE,
+        DE.replace("\n", "\r\n"),
+        DE.replace("\n", "\r"),
+        DE[:-1],
+        DE + "\n \n\r\n",
+        DE + "\x1a",
+    ],
 )
 def test_how_a_file_was_saved_changes_nothing(saved):
     assert rows(pair(saved, EN)) == PAIRS
@@ -152,14 +169,13 @@ def test_utf16_is_never_taken_for_utf8(encoding):
     "part, message",
     [
         (lambda: pair(DE, EN, encoding="klingon"), "encoding: klingon"),
-        (lambda: pair("a\rb\rc\r", "x\ry\rz\r"), "CR alone"),
         (lambda: pair("", ""), "No sentences"),
         (lambda: pair(gzip.compress(DE.encode())[:-9], EN, ".gz"), "damaged"),
         (lambda: pair(gzip.compress(b"")[:10] + b"\xff" * 40, EN, ".gz"), "damaged"),
         (lambda: pair("SNT.1.1;eins\n", "SNT.1.1;one\n"), "no tab after its id"),
         (lambda: pair(TSV * 3, EN * 3), "seems to have columns"),
         (lambda: {"file": file("a.txt", DE)}, "holds one language"),
-        (lambda: {"file": file("a.csv", "de,en\n")}, "tab-separated"),
+        (lambda: {"file": file("a.xls", "de,en\n")}, "Save it as .xlsx"),
         (lambda: {"file": {"path": "missing"}}, "does not exist"),
     ],
 )
@@ -202,7 +218,7 @@ def test_command_line():
 # Archives
 
 
-@pytest.mark.parametrize("suffix, pack", [(".gz", gzip), (".bz2", bz2), (".xz", lzma)])
+@pytest.mark.parametrize("suffix, pack", [(".gz", gzip), (".bz2", bz2), (".xz", lzma), (".zst", zstd)])
 def test_compressed(suffix, pack):
     assert rows({"file": file("a.tsv" + suffix, pack.compress(TSV.encode()), columns=["de", "en"])}) == PAIRS
 
@@ -250,7 +266,7 @@ def test_columns(name, content, columns):
 def test_doubtful_columns_stop():
     stops(r"columns: \[de, en\]", {"file": file("a.tsv", TSV)})
     stops("disagrees", {"file": file("a.tsv", "en\tde\n" + TSV, columns=["de", "en"])})
-    stops("two columns", {"file": file("a.tsv", "id\ten\tid\n1\ta\tb\n")}, sides=["en", "id"])
+    stops("two columns", {"file": file("a.tsv", "id\ten\tid\nc\ta\tb\n")}, sides=["en", "id"])
     ragged = {"file": file("a.tsv", TSV + "a\tb\tc\nd\n", columns=["de", "en"])}
     stops("line 3, has 3 of 2 columns", ragged)
     assert rows(ragged | {"undecodable": "drop"}) == PAIRS
