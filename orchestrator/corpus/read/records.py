@@ -30,7 +30,8 @@ def jsonl(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
 def array(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
     """Read a JSON array of records. One of lists or of strings is a table."""
     file = replace(file, unit="item")
-    if isinstance(next(_items(file), (0, {}))[1], dict):
+    spec = file.spec
+    if spec.field or spec.key or spec.where or isinstance(next(_items(file), (0, {}))[1], dict):
         return _sentences(file, languages, ((n, _object(file, n, item)) for n, item in _items(file)))
 
     def rows() -> tables.Rows:

@@ -28,7 +28,8 @@ def sheet(file: InputFile, languages: Sequence[str]) -> Iterator[Record]:
     file = replace(file, name=f"{file}, sheet {chosen.name!r}", unit="row")
 
     def rows() -> tables.Rows:
-        for number, row in enumerate(chosen.iter_rows(preserve_errors=True), 1):
+        cells: Iterator[Sequence[object]] = chosen.iter_rows(preserve_errors=True)
+        for number, row in enumerate(cells, 1):
             yield number, [cell if isinstance(cell, str) else _spelled(number, cell) for cell in row]
 
     for key, row in tables.table(file, languages, rows) if chosen.height else ():

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import tracemalloc
+import zipfile
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -284,6 +285,15 @@ def test_a_cell_whose_text_is_lost_is_not_guessed(value):
     )
     stops("sheet 'Sheet', row 4, has .* not stored as text", part)
     assert rows(part | {"undecodable": "drop"}) == [("2020", "2020")]
+
+
+def test_comments_and_styles_in_ods_are_no_text():
+    with zipfile.ZipFile(io.BytesIO(as_ods([HEADER, ("Ja", "Yes")]))) as book:
+        parts = {name: book.read(name).decode() for name in book.namelist()}
+    comment = "<office:annotation><text:p>Check this</text:p></office:annotation>"
+    cell = comment + "<text:p>Ja,<text:s/><text:span>gut</text:span><text:line-break/>so"
+    parts["content.xml"] = parts["content.xml"].replace("<text:p>Ja", cell)
+    assert rows({"file": file("a.ods", zipped(parts))}) == [("Ja, gut so", "Yes")]
 
 
 def test_a_formula_is_never_text():
