@@ -52,6 +52,7 @@ class Subwords:
     dir: Output
     toolkit: Toolkit
     side: str | None = None  # source or target, if one vocabulary may split them differently
+    lossless: bool = False
 
     @property
     def vocabulary(self) -> Output:
@@ -140,6 +141,8 @@ class Texts:
         """The form in which a language reaches a system with these settings. Without any, it is raw."""
         if text is None:
             return None
+        if text.lossless:
+            return self.shared_tokens(language, "raw", ())
         known = Language.parse(language)
         corpora = (
             i for i in self.data.inputs if known.cased and i.base in text.truecase and language in i.sides
@@ -180,7 +183,7 @@ class Texts:
         """The stage in which a side is split into subwords, which may be learned later than `prepare`."""
         return self.graph.steps[subwords.dir].stage if side.stage == "prepare" else side.stage
 
-    def learn(self, vocabulary: Vocabulary, sides: list[Side], toolkit: Toolkit) -> Subwords:
+    def learn(self, vocabulary: Vocabulary, sides: list[Side], toolkit: Toolkit, lossless: bool) -> Subwords:
         counts, files = f"{WORK}/counts.txt", [side.file for side in sides]
         count = self.graph.render("count", counts=counts, files=files, mixing=self.recipe.settings.mixing)
         learn = self.graph.render(
@@ -189,6 +192,7 @@ class Texts:
             counts=counts,
             merges=vocabulary.merges,
             size=vocabulary.size,
+            lossless=lossless,
             tags=[*map(tag, self.trained_languages), SYNTHETIC],
         )
         stage = next((side.stage for side in sides if side.stage != "prepare"), "prepare")
@@ -197,7 +201,7 @@ class Texts:
         step = self.graph.add(
             "vocabulary", name, body, stage, about, ["subwords", "vocabulary.txt"], [toolkit]
         )
-        return Subwords(vocabulary.name, step, toolkit)
+        return Subwords(vocabulary.name, step, toolkit, lossless=lossless)
 
     @once
     def segment(self, subwords: Subwords, max_length: int | None = None) -> Shell:
@@ -213,7 +217,9 @@ class Texts:
 
     @once
     def desegment(self, subwords: Subwords) -> Shell:
-        return self.graph.render("desegment", subwords.toolkit, subwords=subwords.dir)
+        return self.graph.render(
+            "desegment", subwords.toolkit, subwords=subwords.dir, lossless=subwords.lossless
+        )
 
     @once
     def segmented(self, side: Side, subwords: Subwords, max_length: int, kind: str = "segment") -> Output:

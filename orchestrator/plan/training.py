@@ -69,9 +69,14 @@ class Trainings:
 
     @once
     def subwords(self, root: Model, vocabulary: Vocabulary) -> Subwords:
-        name = root.text.subwords or self.trainer(root).description.subwords
-        toolkit = self.toolkit(name, "learn", root.text.key("subwords"))
-        return self.texts.learn(vocabulary, [self.side(root, *side) for side in vocabulary.learn], toolkit)
+        text = root.text
+        name = "sentencepiece" if text.lossless else text.subwords or self.trainer(root).description.subwords
+        for unused in ("tokenizers", "truecase", "subwords") if text.lossless else ():
+            if getattr(text, unused) and text.is_users(unused):
+                self.graph.note(f"a model with text.lossless does not use text.{unused}.")
+        toolkit = self.toolkit(name, "learn", text.key("subwords"))
+        sides = [self.side(root, *side) for side in vocabulary.learn]
+        return self.texts.learn(vocabulary, sides, toolkit, text.lossless)
 
     def mixture(self, model: Model, folder: str, pairs: tuple[Pair, ...], *subwords: Subwords) -> Shell:
         parts, limit = [], model.network.max_length

@@ -174,8 +174,8 @@ def check_own_network(model: Model) -> None:
         raise model.training.error("lora", f"LoRA is for pretrained models, and '{model.name}' is none.")
     if parent:
         cannot = f"'{model.name}' could not load its parent '{parent.name}', which has"
-        if model.text.subwords != parent.text.subwords:
-            raise model.text.error("subwords", f"{cannot} other subwords.")
+        for name in sorted({"subwords", "lossless"}.intersection(model.text.differences(parent.text))):
+            raise model.text.error(name, f"{cannot} other subwords.")
         for name in network.differences(parent.network):
             raise network.error(name, f"{cannot} {name} = {getattr(parent.network, name)}.")
     if fault := network.fault():

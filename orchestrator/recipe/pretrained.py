@@ -15,7 +15,7 @@ UNTOUCHED = "untouched"  # the system that a top-level `pretrained` adds
 MAX_LENGTH = 256
 UNUSED = {  # the settings that a pretrained model brings along
     "network": Network.model_fields.keys() - {"max_length"},
-    "text": {"tokenizers", "truecase", "subwords", "tag_position"},
+    "text": {"tokenizers", "truecase", "subwords", "lossless", "tag_position"},
 }
 S = TypeVar("S", bound=Section)
 

@@ -73,6 +73,8 @@ class Training(Section):
     """In points of perplexity, or of BLEU from 0 to 100."""
     average_last: Annotated[int, Field(ge=2)] | None = None
     """The model is the average of this many last checkpoints. With null it is the best checkpoint."""
+    precision: Literal["float32", "mixed"] | None = None
+    """`mixed` computes in 16 bits where the toolkit can. With null, only a pretrained model does."""
     lora: PositiveInt | None = None
     """For a pretrained model: train LoRA adapters of this rank, and not all its weights."""
     gpus: PositiveInt = 1
@@ -110,7 +112,8 @@ class Decoding(Section):
     length_penalty_offset: NonNegativeFloat = 0
     """5 gives the penalty of GNMT."""
     batch_sentences: PositiveInt = 32
-    precision: Literal["model", "int8"] = "model"
+    precision: Literal["model", "half", "int8"] = "model"
+    """`half` is float16 on a GPU that has it, and otherwise the same as `model`."""
     sampling: bool = False
     """Draw each subword from the model's distribution. `beam` is then not used."""
     top_k: PositiveInt | None = None
@@ -185,6 +188,8 @@ class Text(Section):
     """The inputs that truecasers learn from. With none, case is left alone."""
     subwords: str | None = None
     """The subword toolkit. With null, the one that goes with the training toolkit."""
+    lossless: bool = False
+    """Give raw text to SentencePiece with byte fallback, in place of tokenizers, truecase and subwords."""
     tag_position: Literal["start", "both", "none"] = "start"
     """Where the tag that names the target language goes. A model with one target needs none."""
     cut_vocabulary: bool = False

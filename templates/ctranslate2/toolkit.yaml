@@ -9,7 +9,10 @@ environment:
   # Otherwise glibc hands each step's tensors back to the system, and faults them in again.
   MALLOC_TRIM_THRESHOLD_: "4000000000"
   MALLOC_MMAP_THRESHOLD_: "1000000000"
-sees_gpu: import sys, ctranslate2; sys.exit(not ctranslate2.get_cuda_device_count())
+# Only the wheel for x86-64 has CUDA. Elsewhere it translates on the CPU, beside trainings on GPUs.
+sees_gpu: >-
+  import platform, sys, ctranslate2;
+  sys.exit(platform.machine() == "x86_64" and not ctranslate2.get_cuda_device_count())
 converts: [sockeye]
 honours:
   network: any

@@ -24,7 +24,11 @@ THREADS = int(os.environ.get("OMP_NUM_THREADS") or os.cpu_count() or 1)
 
 @lru_cache(maxsize=1)
 def load(model: str, compute_type: str, threads: int) -> ctranslate2.Translator:
-    """Load the model, on a GPU if there is one."""
+    """Load the model, on a GPU if there is one. A device that lacks float16 computes in float32."""
+    if compute_type == "float16" and not (
+        GPU and "float16" in ctranslate2.get_supported_compute_types("cuda")
+    ):
+        compute_type = "float32"
     if GPU:
         # pip puts cuBLAS where the linker does not look, but a library that is loaded already is found.
         for library in Path(sysconfig.get_path("purelib")).glob("nvidia/cublas/lib/libcublas.so.12"):

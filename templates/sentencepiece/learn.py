@@ -10,10 +10,12 @@ parser.add_argument("counts", type=Path)
 parser.add_argument("model", type=Path)
 parser.add_argument("--merges", type=int)
 parser.add_argument("--size", type=int)
+parser.add_argument("--byte-fallback", action="store_true")
 options = parser.parse_args()
 
 with options.counts.open() as counts:
     alphabet = {"▁", "<unk>", *(character for line in counts for character in line.split("\t")[0])}
+    alphabet.update(range(256) if options.byte_fallback else ())
 with options.model.open("wb") as model:
     sentencepiece.SentencePieceTrainer.train(
         input=options.counts,
@@ -22,7 +24,9 @@ with options.model.open("wb") as model:
         model_type="bpe",  # from counted words, its unigram trainer misses even the most frequent ones
         vocab_size=len(alphabet) + options.merges if options.merges else max(options.size, len(alphabet)),
         hard_vocab_limit=False,  # a small corpus has fewer pieces
-        character_coverage=1.0,
+        byte_fallback=options.byte_fallback,
+        # The rarest characters are spelled in bytes, so that the model meets some in training.
+        character_coverage=0.9999 if options.byte_fallback else 1.0,
         normalization_rule_name="identity",  # so that text comes back as it was
         max_sentence_length=1 << 20,
         bos_id=-1,

@@ -72,6 +72,14 @@ def resume_with_next_batch() -> None:
     data_io.ParallelSampleIter.load_state = load_and_advance
 
 
+def start_scaling_anew() -> None:
+    """Let a mixed-precision training move from the CPU, where no loss is scaled, to a GPU."""
+    # Patch: torch refuses the empty state that its loss scaler saves on a CPU.
+    # Test: none, since it takes a GPU
+    load = torch.amp.GradScaler.load_state_dict
+    torch.amp.GradScaler.load_state_dict = lambda scaler, state: state and load(scaler, state)
+
+
 def multiply_with_onednn() -> None:
     """Multiply matrices with oneDNN, which on AMD processors is twice as fast as MKL.
 
@@ -113,6 +121,8 @@ def main() -> None:
     constants.ARGS_MAY_DIFFER.append("use_cpu")
     if args.use_cpu:
         multiply_with_onednn()
+    if args.amp:
+        start_scaling_anew()
     before = int((options.continue_from / "updates").read_text()) if options.continue_from else 0
     start_schedule_at(before)
     resume_with_next_batch()

@@ -17,6 +17,7 @@ ensembles: true
 honours:
   network: any
   training: any
+  training.precision: [null, float32]
   decoding: any
   decoding.precision: [model]
   decoding.sampling: [false]

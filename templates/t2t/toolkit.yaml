@@ -30,6 +30,7 @@ by_word: true
 honours:
   network: any
   training: any
+  training.precision: [null, float32]
   decoding: any
   decoding.precision: [model]
   decoding.sampling: [false]

@@ -63,10 +63,12 @@ def main():
         pieces, score = hypothesis
         return score / (options.length_penalty_offset + len(pieces) + 1) ** options.length_penalty
 
+    overflows = options.compute_type == "float16" and not lexicon.family["float16"]
+    compute_type = "float32" if overflows else options.compute_type
     forced, reserved = len(lexicon.family["forced"].split()), set(lexicon.reserved)
     with options.source.open() as file:
         sources, prefixes = tee(map(lexicon.framed, file))
-        for result in load(options.model, options.compute_type, threads).translate_iterable(
+        for result in load(options.model, compute_type, threads).translate_iterable(
             (source for source, _ in sources),
             (prefix for _, prefix in prefixes) if forced else None,
             max_batch_size=options.batch_size,

@@ -13,7 +13,7 @@ class Family:
     code: str = ""  # the pattern of the pieces that name languages; without one, they are named in words
     spellings: tuple[str, ...] = ("{name}",)  # of a language: patterns, of which the last makes a new code
     rate: float = 1e-4  # for fine-tuning at a width of 512; wider models get less
-    float16: bool = True  # whether it can train in that without overflowing
+    float16: bool = True  # whether it can compute in that without overflowing
 
 
 # fmt: off

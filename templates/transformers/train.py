@@ -38,12 +38,12 @@ def parse(arguments):
     parser.add_argument("--adam-betas", type=float, nargs=2, required=True)
     parser.add_argument("--schedule", required=True)
     parser.add_argument("--continue-schedule", action="store_true")
+    parser.add_argument("--float32", action="store_true")
     # These are for training.flags.
     parser.add_argument(
         "--words-at-once", type=int, default=1024, help="on one device; the rest is accumulated"
     )
     parser.add_argument("--activation-checkpointing", action="store_true")
-    parser.add_argument("--float32", action="store_true")
     return parser.parse_args(arguments)
 
 

@@ -335,3 +335,12 @@ def test_int8_is_refused_where_sockeye_would_translate(settings, reason):
 
 def test_flags_for_another_toolkit_are_no_reason_to_fall_back():
     assert "float32" in decoders(plan("training.flags={sockeye: [], t2t: [--hparams, x=1]}"))
+
+
+def test_the_precisions_for_a_gpu_leave_ctranslate2_in_use():
+    planned = plan("training.precision=mixed", "bulk_decoding.precision=half")
+    assert all("--amp" in step.body for step in planned.steps.values() if step.kind == "train")
+    assert any("--compute-type float16" in step.body for step in planned.steps.values())
+    assert not planned.notes
+    with pytest.raises(UserError, match=r"t2t cannot honour training\.precision"):
+        plan("training.precision=mixed", "toolkit=t2t")

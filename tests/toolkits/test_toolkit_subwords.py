@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 from test_toolkit_contract import WORDS, Run, install, write_experiment
 
+from orchestrator.corpus.text.tokenizers import Raw
 from orchestrator.plan.toolkits import Toolkits
 from orchestrator.run.environments.environment import Environment, copy_toolkit
 
@@ -25,14 +26,15 @@ def sentences():
 
 
 class Subwords:
-    def __init__(self, name, folder):
+    def __init__(self, name, folder, lossless=False):
         install(name)
-        self.toolkits, self.folder = Toolkits(), folder
+        self.toolkits, self.folder, self.lossless = Toolkits(), folder, lossless
         self.toolkit = self.toolkits[name]
         copy_toolkit(self.toolkit, folder)
         Environment.of(self.toolkit).link_commands(folder / "bin")
 
     def run(self, operation, lines=(), **values):
+        values["lossless"] = self.lossless
         body = self.toolkits.render(self.toolkit, operation, out=".", work=".", subwords=".", **values)
         command = ["bash", "-euo", "pipefail", "-c", f"export PATH=bin:$PATH LC_ALL=C.UTF-8\n{body}"]
         text = "".join(f"{line}\n" for line in lines)
@@ -79,6 +81,28 @@ def test_a_line_break_that_a_t2t_model_spells_makes_no_line(tmp_path):
     assert Subwords("t2t", tmp_path).run("desegment", spelled) == ["a b ?"]
 
 
+def test_lossless_text_comes_back_in_known_pieces_whatever_was_learned(tmp_path):
+    chance = random.Random(2)
+    parts = [
+        *" \xa0\u202f\u3000\u200b@▁▅⁇\ufffd&<>🙂ﬁ²",
+        "  ",
+        "@@",
+        "<0x41>",
+        "<unk>",
+        "&#32;",
+        "東京",
+        "👩\u200d🔬",
+    ]
+    text = ["".join(chance.choices(parts, k=8)).strip() for _ in range(300)]
+    text += [*ODD, "https://example.org/a?b=1&c=%20#d"]
+    subwords = Subwords("sentencepiece", tmp_path, lossless=True)
+    vocabulary = subwords.learn(sentences(), merges=150)
+    segmented = subwords.run("segment", map(Raw().tokenize, text))
+    assert set(" ".join(segmented).split()) <= set(vocabulary)
+    assert [*map(Raw().detokenize, subwords.run("desegment", segmented))] == text
+    assert subwords.run("desegment", ["▁ a <0x0A> b <0x0D> <0xE2> <0x80> <0xA8> c <0xFF>"]) == ["a b c\ufffd"]
+
+
 def test_a_model_learns_on_the_pieces_of_sentencepiece(tmp_path):
     install("sentencepiece")
     write_experiment(tmp_path)
@@ -87,3 +111,36 @@ def test_a_model_learns_on_the_pieces_of_sentencepiece(tmp_path):
     pieces = (run.step("segment.test.en.*") / "text.txt").read_text().split()
     assert set(pieces) == {f"▁{word}" for word in WORDS}
     assert run.bleu("parent") > 80
+
+
+def test_a_model_writes_lossless_text_under_the_settings_for_a_gpu(tmp_path):
+    """One word has a no-break space, and one a character that the subwords were not learned on."""
+    install("sentencepiece")
+    install("ctranslate2")
+    write_experiment(tmp_path)
+    for file in tmp_path.glob("*.de"):
+        file.write_text(file.read_text().replace("ku", "k\xa0u"))
+    (tmp_path / "plain.de").write_text((tmp_path / "parallel.de").read_text())
+    for name in ("parallel", "dev", "test"):
+        (file := tmp_path / f"{name}.de").write_text(file.read_text().replace("lo", "é"))
+    settings = [
+        *("inputs.plain.sides=[target]", "data.plain.de=plain.de", "vocabularies.target.size=400"),
+        *(
+            "vocabularies.target.learn={parallel: [], plain: [target]}",
+            "models.parent.training.max_updates=600",
+        ),
+        *(
+            "text.lossless=true",
+            "training.precision=mixed",
+            "decoding.precision=half",
+            "test_decoder=ctranslate2",
+        ),
+    ]
+    run = Run("sockeye", tmp_path)
+    run.orch("--only", "parent", *(word for setting in settings for word in ("--set", setting)))
+    assert "<0xC3> <0xA9>" in (run.step("segment.dev.de.*") / "text.txt").read_text()
+    written = (tmp_path / "run/translations/parent/test.en-de.txt").read_text().split("\n")
+    right = set(written) & set((tmp_path / "test.de").read_text().split("\n"))
+    assert any("k\xa0u" in line for line in right)
+    assert any("é" in line for line in right)
+    assert run.bleu("parent") > 50

@@ -27,7 +27,7 @@ data:
 network: {max_length: 30}
 training: {batch_words: 192, dropout: 0.0, label_smoothing: 0.0, learning_rate: 0.006, schedule: inverse-sqrt,
            warmup: 60, adam_betas: [0.9, 0.98], checkpoint_every: 1000, threads: 1,
-           flags: {transformers: [--float32]}}
+           precision: float32}
 decoding: {beam: 1}
 models:
   tuned:

@@ -30,7 +30,7 @@ from orchestrator.values import FILE, FOLDER, POSITIVE
 
 DIGEST = 12  # bytes: two of a billion parts share a digest with a chance of 1 in 10^11
 NUMBER = re.compile(r"[0-9]+")
-CONTROL = re.compile(r"<\S+>")
+CONTROL = re.compile(r"<(?!0x[0-9A-F]{2}>)\S+>")  # <0xC3> is a byte of lossless text
 
 
 @options.output_folder

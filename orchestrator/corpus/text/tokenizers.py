@@ -16,9 +16,10 @@ from orchestrator.corpus.text.truecase import Truecaser
 from orchestrator.languages import Language
 from orchestrator.values import FILE
 
-TOKENIZERS = ("moses", "mecab", "jieba", "icu", "none")
+TOKENIZERS = ("moses", "mecab", "jieba", "icu", "none", "raw")
 WORDS_OR_SPACE = re.compile(r"(\S+)|(\s)")
 ZERO_WIDTH_SPACE = "\u200b"
+ODD_SPACE = re.compile(f"[{SPACES[1:]}]|(?<= ) ")
 
 
 class Tokenizer(Protocol):
@@ -35,6 +36,13 @@ class WhiteSpace:
 
     def detokenize(self, line: str) -> str:
         return unescape(line)
+
+
+class Raw(WhiteSpace):
+    """The tokenizer of `text.lossless`. Unlike `none`, it keeps no-break spaces and runs of spaces."""
+
+    def tokenize(self, line: str) -> str:
+        return " ".join(ODD_SPACE.sub(lambda space: f"&#{ord(space[0])};", escape(line.strip())).split())
 
 
 @dataclass(frozen=True)
@@ -76,6 +84,8 @@ def load(name: str, language: Language, spacing: Spacing | None = None) -> Token
             from icu4py.breakers import WordBreaker
 
             return Segmenter(lambda text: WordBreaker(text, language.base))
+        case "raw":
+            return Raw()
     return WhiteSpace()
 
 

@@ -63,9 +63,9 @@ def test_no_token_can_steer_a_model_and_no_character_is_lost(name, line):
     assert "".join(tokenizer(name).detokenize(tokens).split()) == "".join(line.split())
 
 
-@pytest.mark.parametrize("name", ["mecab", "jieba", "icu"])
+@pytest.mark.parametrize("name", ["mecab", "jieba", "icu", "raw"])
 @given(line=LINES)
-def test_segmenters_restore_the_spacing(name, line):
+def test_segmenters_and_raw_text_restore_the_spacing(name, line):
     assert tokenizer(name).detokenize(tokenizer(name).tokenize(line)) == line.strip()
 
 
