@@ -158,7 +158,8 @@ class Attempt:
         scratch = (self.dir / SCRATCH).absolute()
         variables = shell_variables(self.environments, scratch / "bin", self.step.threads, self.gpus)
         for environment in self.environments if self.gpus else ():
-            environment.require_gpu()
+            if fault := environment.gpu_fault():  # it would fall back on the CPU without a word
+                raise UserError(fault)
         write_text(scratch / "commands.sh", f"{self.commands}\ncommands\n")
         command = ["bash", "-euo", "pipefail", str(scratch / "commands.sh")]
         with self.log.open("ab") as log:

@@ -112,55 +112,57 @@ class Environment:
                 write_text(path, f'#!/bin/sh\n{exports}exec {shlex.join(command)} "$@"\n')
                 path.chmod(0o755)
 
-    def require_gpu(self) -> None:
-        """Fail if the toolkit sees no GPU, since it would fall back on the CPU without a word."""
-        if program := self.description["sees_gpu"]:
-            command = [*self.command("python", self.record(gpu=True)), "-c", program]
-            if (probe := subprocess.run(command, capture_output=True, text=True)).returncode:
-                raise UserError(
-                    f"this step was given a GPU, but {self.name} cannot see one. Use --gpus none, or name a "
-                    f"build that fits the driver and card: `orch toolkit install {self.name} --env DIR`.\n"
-                    + probe.stderr[-600:]
-                )
+    def gpu_fault(self, device: str | None = None) -> str | None:
+        """Why the toolkit cannot use a GPU, if it cannot. By default that is the one which is visible."""
+        if not (program := self.description["sees_gpu"]):
+            return None
+        command = [*self.command("python", self.record(gpu=True)), "-c", program]
+        variables = os.environ | ({"CUDA_VISIBLE_DEVICES": device} if device else {})
+        probe = subprocess.run(command, capture_output=True, text=True, env=variables)
+        if not probe.returncode:
+            return None
+        return (
+            f"there is a GPU, but {self.name} cannot see one. Use --gpus none, or get a build that fits the "
+            f"driver and card: `orch toolkit install {self.name} --gpu --force`, or `--env DIR`.\n"
+            + probe.stderr[-600:]
+        ).strip()
 
-    def builds_to_make(self, gpu: bool, force: bool) -> list[bool]:
-        """The builds that a run needs and lacks, each by whether it is the one for GPUs."""
-        named = (record := self.build(False)) and record.get("named")
-        needed = [False, True] if gpu and self.description["install_gpu"] else [False]
-        return [build for build in needed if force or not (named or self.build(build))]
+    def lacks(self, gpu: bool, force: bool) -> bool:
+        """Whether the plain build, or the one for GPUs, is yet to be made."""
+        plain = self.build(False) or {}
+        if gpu and not self.description["install_gpu"] and not plain.get("cpu_torch"):
+            return False
+        return force or not (plain.get("named") or self.build(gpu))
 
     def install(self, python: str | None = None, gpu: bool = False, force: bool = False) -> bool:
         """Install what is lacking, and say whether anything was. Old builds stay, as steps may use them."""
-        if not self.builds_to_make(gpu, force):  # without the lock, since a shared cache may be read-only
-            return False
-        with locked(self.home / "lock") as lock:
-            for folder in self.home.glob("env-*"):
-                if not (folder / WHOLE).exists():
-                    shutil.rmtree(folder)
-            builds = self.builds_to_make(gpu, force)
-            for build in builds:
-                self.make(python, build, lock)
-        return bool(builds)
+        builds, made = [False, True] if gpu else [False], False
+        if any(
+            self.lacks(b, force) for b in builds
+        ):  # without the lock, since a shared cache may be read-only
+            with locked(self.home / "lock") as lock:
+                for folder in self.home.glob("env-*"):
+                    if not (folder / WHOLE).exists():
+                        shutil.rmtree(folder)
+                for build in builds:
+                    if self.lacks(build, force):
+                        self.make(python, build, lock)
+                        made = True
+        return made
 
     def make(self, python: str | None, gpu: bool, lock: int) -> None:
-        from orchestrator.run.environments import pythons
+        from orchestrator.run.environments.installing import Installation
 
-        folder, log = Path(tempfile.mkdtemp(prefix="env-", dir=self.home)), self.home / "install.log"
+        folder = Path(tempfile.mkdtemp(prefix="env-", dir=self.home))
         folder.rmdir()
         print(f"Installing {self.name}{' for GPUs' * gpu} into {folder}. This happens once.", file=sys.stderr)
-        pip = [str(folder / "bin" / "python"), "-m", "pip", "install", "--quiet"]
-        lines = self.description["install_gpu" if gpu else "install"]
-        create = pythons.creator(folder, self.description["python"], python)
-        variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        with log.open("w") as file:
-            for command in [create, *(pip + line for line in lines)]:
-                print(f"  {shlex.join(command)}", file=sys.stderr)
-                if subprocess.call(
-                    command, stdin=DEVNULL, stdout=file, stderr=file, env=variables, pass_fds=[lock]
-                ):
-                    end = log.read_text()[-1500:]
-                    raise UserError(f"installing {self.name} failed:\n{end}\nThe log is {log}")
-        record = self.verified({"bin": str(folder / "bin"), "launcher": []})
+        packages = (gpu and self.description["install_gpu"]) or self.description["install"]
+        installation = Installation(self.name, folder, lock)
+        installation.create(self.description["python"], python)
+        cpu_torch = installation.add_torch(packages, gpu) and not gpu
+        installation.add(packages)
+        record = self.verified({"bin": str(folder / "bin"), "launcher": [], "cpu_torch": cpu_torch})
+        installation.share_files(mark.parent for mark in self.home.parent.glob(f"*/env-*/{WHOLE}"))
         (folder / WHOLE).touch()
         write_json(self.record_file(gpu), record)
 

@@ -7,8 +7,9 @@ from typing import TextIO
 
 from orchestrator.files import short_hash
 from orchestrator.locks import acquire
-from orchestrator.messages import UserError
+from orchestrator.messages import UserError, note
 from orchestrator.plan.step import Step
+from orchestrator.run.environments.environment import Environment
 
 Lease = dict[str, TextIO]  # devices, each with the open file that locks it
 
@@ -39,6 +40,31 @@ class Pool:
 def release(lease: Lease) -> None:
     for file in lease.values():
         file.close()
+
+
+def usable(root: Path, steps: Iterable[Step], devices: list[str], asked: bool) -> list[str]:
+    """Try the steps' toolkits on the devices, before any long work, and return the devices to use.
+
+    If no toolkit can use them and nobody `asked` for them, that is none. Any other fault stops the run.
+    """
+    folders = dict.fromkeys(folder for step in steps if step.gpus for folder in step.toolkits)
+    environments = (Environment.copied_to(root / folder) for folder in folders)
+    faults = [fault_on_all(each, devices) for each in environments if each.description["sees_gpu"]]
+    if not (fault := next(filter(None, faults), None)):
+        return devices
+    if asked or not all(faults):
+        raise UserError(fault)
+    note(f"this runs on the CPU: {fault}")
+    return []
+
+
+def fault_on_all(environment: Environment, devices: list[str]) -> str | None:
+    """Why a toolkit can use none of the devices. One alone may only be full."""
+    fault = None
+    for device in dict.fromkeys(devices):
+        if not (fault := environment.gpu_fault(device)):
+            break
+    return fault
 
 
 def check_enough(steps: Iterable[Step], devices: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Starts a run, here or on Slurm. However it ends, publishes its results and says what is left."""
 
 import errno
+import os
 import shlex
 import signal
 import sys
@@ -13,7 +14,7 @@ from orchestrator.messages import UserError
 from orchestrator.results.publish import publish
 from orchestrator.run.executors import slurm
 from orchestrator.run.executors.cluster import ClusterRun
-from orchestrator.run.executors.gpus import check_enough
+from orchestrator.run.executors.gpus import check_enough, usable
 from orchestrator.run.executors.jobs import Submitter
 from orchestrator.run.executors.local import LocalExecutor
 from orchestrator.run.executors.site import read_site
@@ -42,6 +43,9 @@ def run_here(request: Request, gpus: str | None, jobs: int | None) -> int:
     if not pool and gpus != "none":
         check_cpu_will_do(request)
     request.prepare(gpu=bool(pool))
+    if pool:
+        asked = gpus is not None or "CUDA_VISIBLE_DEVICES" in os.environ or request.recipe.settings.needs_gpu
+        pool = usable(request.workdir.root, request.pending, pool, asked)
 
     def work() -> dict[str, Failure]:
         online = [step for step in request.pending if step.traits.online]

@@ -123,7 +123,20 @@ def test_a_gpu_that_the_toolkit_cannot_see_fails_the_step(lab):
     script = lab.run("--gpus", "7", "--dry-run").stdout
     assert "cannot see one" in lab.call("bash", input=script, status=1).stderr
     assert lab.status()["mix.child"]["state"] == "done"
-    assert "cannot see one" in lab.run("--gpus", "7", status=1).stderr
+    assert "cannot see one" in lab.run("--gpus", "7", status=2).stderr
     assert lab.started() == []
     lab.call("bash", input=lab.run("--gpus", "2", "--dry-run").stdout)
     assert [event["gpus"] for event in lab.trace("start")] == ["2"]
+
+
+@pytest.mark.slow
+def test_a_gpu_that_nobody_asked_for_and_no_toolkit_can_use_is_left_alone(lab, tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: Tesla K80 (UUID: GPU-5d5b)'")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    lab.redo("child")
+    lab.env |= {"PATH": f"{tmp_path}:{lab.env['PATH']}", "CUDA_VISIBLE_DEVICES": "7"}
+    assert "cannot see one" in lab.run(status=2).stderr
+    del lab.env["CUDA_VISIBLE_DEVICES"]
+    assert "cannot see one" in lab.run("--set", "needs_gpu=true", status=2).stderr
+    assert "this runs on the CPU" in lab.run().stderr
+    assert [event["gpus"] for event in lab.trace("start")] == [""]
