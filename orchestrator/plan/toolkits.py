@@ -1,6 +1,6 @@
 """Toolkits: folders of shell templates, built in or beside the user's experiment."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.resources import files
@@ -117,6 +117,19 @@ class Toolkit:
         return None
 
 
+def promised(operation: str, values: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The settings that an older template may not know, each with values that must change its command."""
+    if operation == "translate" and values["decoding"].samples:
+        yield "decoding.sampling", {"seed": values["seed"] + 1}
+    if values.get("lossless"):
+        yield "text.lossless", {"lossless": False}
+    if operation == "train" and values["training"].precision == "mixed":
+        yield (
+            "training.precision",
+            {"training": values["training"].model_copy(update={"precision": "float32"})},
+        )
+
+
 class Toolkits:
     def __init__(self, folders: Sequence[Path] = ()) -> None:
         """A file under `templates/` in one of these folders takes the place of the built-in one."""
@@ -186,10 +199,12 @@ class Toolkits:
             template = self.jinja.get_template(f"{toolkit.name}/{file}")
             values |= {"helpers": toolkit.dir, "python": f"{toolkit.name}-python"}
             command = template.render(values)
-            # A user's template may stand beside a built-in toolkit.yaml that promises sampling.
-            samples = operation == "translate" and values["decoding"].samples
-            if samples and command == template.render(values, seed=values["seed"] + 1):
-                raise TemplateError("it cannot honour decoding.sampling, since it does not use `seed`.")
+            # A user's template may stand beside a built-in toolkit.yaml that promises more than it does.
+            for setting, otherwise in promised(operation, values):
+                if command == template.render(values | otherwise):
+                    raise TemplateError(
+                        f"it cannot honour {setting}, since its command does not depend on it."
+                    )
             return Shell(command.strip(), values)
         except (TemplateError, TypeError, ArithmeticError) as error:
             line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""

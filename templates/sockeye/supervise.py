@@ -76,8 +76,8 @@ def start_scaling_anew() -> None:
     """Let a mixed-precision training move from the CPU, where no loss is scaled, to a GPU."""
     # Patch: torch refuses the empty state that its loss scaler saves on a CPU.
     # Test: none, since it takes a GPU
-    load = torch.amp.GradScaler.load_state_dict
-    torch.amp.GradScaler.load_state_dict = lambda scaler, state: state and load(scaler, state)
+    load = torch.cuda.amp.GradScaler.load_state_dict
+    torch.cuda.amp.GradScaler.load_state_dict = lambda scaler, state: state and load(scaler, state)
 
 
 def multiply_with_onednn() -> None:

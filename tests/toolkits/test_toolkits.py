@@ -226,3 +226,19 @@ def test_the_examples_in_the_manual_work(tmp_path):
     assert re.fullmatch(r"(\w(@@)?\s)+", (run.step("segment.test.*") / "text.txt").read_text())
     assert "brevity_penalty_type='constant'" in (run.step("translate.parent*") / "log").read_text()
     assert run.bleu("parent") > 10
+
+
+@pytest.mark.parametrize(
+    ("template", "setting"),
+    [
+        ("sockeye/train", "training.precision=mixed"),
+        ("sentencepiece/learn", "text.lossless=true"),
+        ("sentencepiece/desegment", "text.lossless=true"),
+    ],
+)
+def test_a_users_template_that_ignores_a_newer_setting_is_refused(tmp_path, template, setting):
+    (tmp_path / "templates" / template).parent.mkdir(parents=True)
+    (tmp_path / f"templates/{template}.sh.j2").write_text("cat")
+    (tmp_path / "mine.yaml").write_text("extends: currey2019")
+    with pytest.raises(UserError, match=f"{template}.sh.j2: it cannot honour {setting.partition('=')[0]}"):
+        plan_of(str(tmp_path / "mine.yaml"), "demo", setting)

@@ -1,11 +1,14 @@
 """Cutting a segmented line that is too long for a model."""
 
+import re
 from collections.abc import Iterator
 from math import ceil
 
 CONTINUED = "@@"  # ends a piece that the word goes on after (subword-nmt)
 BEGINS = "▁"  # starts a word's first piece (SentencePiece)
 STOPS = tuple(".!?…。！？।॥។៕။؟۔።։")
+UNSPACED_STOPS = tuple("。！？")  # in raw text, no new word begins after these
+LATER_BYTE = re.compile(r"<0x[89AB].>")  # of a character that is spelled in bytes
 
 
 def split(pieces: list[str], room: int) -> Iterator[list[str]]:
@@ -19,7 +22,9 @@ def split(pieces: list[str], room: int) -> Iterator[list[str]]:
 
     def harm(cut: int) -> int:
         if not between_words(cut):
-            return 3
+            if marks_starts and pieces[cut - 1].endswith(UNSPACED_STOPS):
+                return 1
+            return 4 if LATER_BYTE.fullmatch(pieces[cut]) else 3
         # A stop that is a token of its own is surer than one on a word, which may be an abbreviation.
         if pieces[cut - 1].removeprefix(BEGINS) in STOPS and between_words(cut - 1):
             return 0

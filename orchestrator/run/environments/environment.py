@@ -76,9 +76,15 @@ class Environment:
         return record if record["launcher"] or Path(record["bin"], "python").exists() else None
 
     def record(self, gpu: bool = False) -> dict[str, Any] | None:
-        """The environment for a step with or without a GPU. One that the user named serves for both."""
-        plain = self.build(False)
-        return plain if not gpu or (plain and plain.get("named")) else self.build(True) or plain
+        """The environment for a step with or without a GPU.
+
+        One that the user named serves for both. So does torch's GPU build, since a printed script does not
+        say whether there is a GPU.
+        """
+        plain = self.build(False) or {}
+        if plain.get("named") or not (gpu or plain.get("cpu_torch")):
+            return plain or None
+        return self.build(True) or plain or None
 
     def whereabouts(self) -> str:
         if (record := self.record()) is None:
@@ -123,7 +129,8 @@ class Environment:
             return None
         return (
             f"there is a GPU, but {self.name} cannot see one. Use --gpus none, or get a build that fits the "
-            f"driver and card: `orch toolkit install {self.name} --gpu --force`, or `--env DIR`.\n"
+            f"driver and card: `orch toolkit install {self.name} --gpu --force`. If pip has an index of your "
+            "own, that cannot choose one, so make an environment and name it with `--env DIR`.\n"
             + probe.stderr[-600:]
         ).strip()
 

@@ -21,7 +21,7 @@ class Installation:
         self.toolkit = toolkit
         self.folder = folder
         self.lock = lock
-        self.pip = [str(folder / "bin" / "python"), "-m", "pip", "install"]
+        self.python = str(folder / "bin" / "python")
         self.log = folder.parent / "install.log"
         self.log.write_text("")
 
@@ -48,11 +48,11 @@ class Installation:
 
     def add(self, packages: list[list[str]]) -> None:
         for arguments in packages:
-            self.run(self.pip + arguments)
+            self.run([self.python, "-m", "pip", "install", *arguments])
 
     def add_torch(self, packages: list[list[str]], gpu: bool) -> bool:
         """Install the pinned torch from PyTorch's own index, if that suits better. Say whether it was."""
-        if not (pin := torch_builds.pin_in(packages)) or not (index := torch_builds.index(gpu)):
+        if not (pin := torch_builds.pin_in(packages)) or not (index := torch_builds.index(self.python, gpu)):
             return False
         try:
             self.add([[pin, "--index-url", index, "--retries", "1"]])

@@ -10,27 +10,31 @@ import sys
 
 INDEX = "https://download.pytorch.org/whl"
 OWN_SOURCES = re.compile(r"\.(index-url|extra-index-url|find-links|no-index)=")
+# A source of its own, or a package that is compiled against one build.
+SETTLES_BUILD = re.compile(r"-[if]|--(extra-)?index-url|--find-links|--no-index|torch(vision|audio)")
 # What CUDA 13 needs.
 DRIVER, CAPABILITY = 580, 7.5
 
 
 def pin_in(packages: list[list[str]]) -> str | None:
-    """The `torch==VERSION` among the arguments of some `pip install` commands."""
-    return next((word for line in packages for word in line if word.startswith("torch==")), None)
+    """The `torch==VERSION` among the arguments of some `pip install` commands, if any build of it will do."""
+    words = [word for line in packages for word in line]
+    pins = (word for word in words if re.fullmatch(r"torch==[\d.]+", word))
+    return None if any(map(SETTLES_BUILD.match, words)) else next(pins, None)
 
 
-def index(gpu: bool) -> str | None:
-    """The index with the build that suits this machine, or None to leave the choice to pip."""
-    if sys.platform != "linux" or has_own_sources():
+def index(python: str, gpu: bool) -> str | None:
+    """The index with the build that suits this machine, or None to leave the choice to this Python's pip."""
+    if sys.platform != "linux" or has_own_sources(python):
         return None
     if not gpu:
         return f"{INDEX}/cpu"
     return f"{INDEX}/cu126" if predates_cuda_13() else None
 
 
-def has_own_sources() -> bool:
+def has_own_sources(python: str) -> bool:
     """Whether the user has told pip where to find packages, in a file or a variable."""
-    listing = subprocess.run([sys.executable, "-m", "pip", "config", "list"], capture_output=True, text=True)
+    listing = subprocess.run([python, "-m", "pip", "config", "list"], capture_output=True, text=True)
     return bool(OWN_SOURCES.search(listing.stdout))
 
 

@@ -50,6 +50,8 @@ def test_every_line_comes_back_in_its_place(tmp_path_factory, jobs, shards):
         ["a b c", "d e"],
         ["a b", "c@@ d@@ e@@ f"],
         ["▁a b", "▁c d e f"],
+        ["▁学校 。", "他们 明天 来 这里"],
+        ["▁学 校", "<0xE9> <0xAC> <0xB1> 来"],
         ["a@@ b@@ c@@", "d@@ e@@ f"],
     ],
 )

@@ -1,6 +1,7 @@
 """Which build of torch is installed. It is a tiny wheel here, from an index in a folder."""
 
 import os
+import sys
 import zipfile
 from pathlib import Path
 
@@ -40,14 +41,23 @@ def wheel(folder, version):
         archive.writestr("torch/own.so", version.ljust(2_000_000))
 
 
-def toolkit():
-    """A toolkit for which the folder `pypi` plays PyPI."""
-    wheel("pypi", "2")
+@pytest.fixture
+def tiny(monkeypatch):
+    """A toolkit for which a folder plays PyPI."""
+    wheel("pypi/torch", "2")
+    monkeypatch.setenv("PIP_INDEX_URL", Path("pypi").absolute().as_uri())
+    monkeypatch.setattr(torch_builds, "has_own_sources", lambda python: False)
     Path("templates/tiny").mkdir(parents=True)
-    Path("templates/tiny/toolkit.yaml").write_text(
-        "about: Tiny.\ninstall: [[--no-index, -f, pypi, torch==2]]"
-    )
+    Path("templates/tiny/toolkit.yaml").write_text("about: Tiny.\ninstall: [[torch==2]]")
     return Environment.named("tiny")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["torch==2+cu118", "torch==2 --index-url=file:///cu118", "-f wheels torch==2", "torch==2 torchvision"],
+)
+def test_a_toolkit_that_has_settled_on_a_build_keeps_it(line):
+    assert torch_builds.pin_in([["numpy"], line.split()]) is None
 
 
 @pytest.mark.parametrize(
@@ -61,32 +71,30 @@ def toolkit():
 )
 def test_an_older_driver_or_card_gets_cuda_12(monkeypatch, listing, build):
     cards(monkeypatch, listing)
-    assert torch_builds.index(gpu=True) == (build and f"{torch_builds.INDEX}/{build}")
+    assert torch_builds.index(sys.executable, gpu=True) == (build and f"{torch_builds.INDEX}/{build}")
 
 
 @pytest.mark.parametrize("variable", ["PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS"])
 def test_the_users_own_sources_are_left_alone(monkeypatch, variable):
     monkeypatch.setenv(variable, "file:///wheels")
-    assert torch_builds.index(gpu=False) is None
+    assert torch_builds.index(sys.executable, gpu=False) is None
 
 
 @pytest.mark.slow
-def test_cuda_comes_only_with_a_gpu_and_equal_files_are_stored_once():
+def test_cuda_comes_only_with_a_gpu_and_equal_files_are_stored_once(tiny):
     wheel("index/cpu/torch", "2+cpu")
-    tiny = toolkit()
     tiny.install()
     assert "torch==2+cpu" in tiny.versions(gpu=True)
     assert tiny.install(gpu=True)
     assert "torch==2" in tiny.versions(gpu=True)
-    assert "torch==2+cpu" in tiny.versions()
+    assert "torch==2" in tiny.versions()
     assert not tiny.install(gpu=True)
     links = [(path.name, path.stat().st_nlink) for path in tiny.home.glob("env-*/lib/*/*/torch/*.so")]
     assert sorted(links) == [("common.so", 2)] * 2 + [("own.so", 1)] * 2
 
 
 @pytest.mark.slow
-def test_pypi_serves_if_the_index_does_not(capsys):
-    tiny = toolkit()
+def test_pypi_serves_if_the_index_does_not(tiny, capsys):
     tiny.install(gpu=True)
     assert "comes from PyPI" in capsys.readouterr().err
     assert "torch==2" in tiny.versions()
