@@ -42,7 +42,7 @@ models:
     text: {cut_vocabulary: true}
     train: {parallel: [en -> de, en -> qaa]}
     validate: {dev: [en -> qaa]}
-    training: {max_updates: 350, batch_words: 384, warmup: 100}
+    training: {max_updates: 700, batch_words: 384, warmup: 100, checkpoint_every: 100, average_last: 3}
     evaluate: [en -> de, en -> qaa]
   adapted:
     parent: tuned.mt5
