@@ -75,7 +75,7 @@ def resume_with_next_batch() -> None:
 def start_scaling_anew() -> None:
     """Let a mixed-precision training move from the CPU, where no loss is scaled, to a GPU."""
     # Patch: torch refuses the empty state that its loss scaler saves on a CPU.
-    # Test: none, since it takes a GPU
+    # Test: test_a_loss_scaler_takes_the_state_that_was_saved_on_a_cpu
     load = torch.cuda.amp.GradScaler.load_state_dict
     torch.cuda.amp.GradScaler.load_state_dict = lambda scaler, state: state and load(scaler, state)
 

@@ -105,9 +105,9 @@ def test_divergence_names_the_setting(lab):
     assert not (lab.root / "models" / "base").exists()
 
 
-def test_a_missing_gpu_fails_the_training(lab):
+def test_a_missing_gpu_stops_the_run_before_the_training(lab):
     lab.redo("base")
-    assert "cannot see one" in lab.run(*OPTIONS, "--gpus", "99", status=1).stderr
+    assert "cannot see one" in lab.run(*OPTIONS, "--gpus", "99", status=2).stderr
 
 
 def test_two_workers_share_the_batch_and_end_with_their_step(lab, trained):

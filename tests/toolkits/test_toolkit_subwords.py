@@ -34,7 +34,8 @@ class Subwords:
         Environment.of(self.toolkit).link_commands(folder / "bin")
 
     def run(self, operation, lines=(), **values):
-        values["lossless"] = self.lossless
+        if operation != "segment":
+            values["lossless"] = self.lossless
         body = self.toolkits.render(self.toolkit, operation, out=".", work=".", subwords=".", **values)
         command = ["bash", "-euo", "pipefail", "-c", f"export PATH=bin:$PATH LC_ALL=C.UTF-8\n{body}"]
         text = "".join(f"{line}\n" for line in lines)

@@ -123,9 +123,32 @@ def test_each_patch_names_tests_that_exist():
     assert [name for name in ", ".join(named).split(", ") if f"def {name}(" not in tests] == []
 
 
+def run_beside_sockeye(program):
+    install("sockeye")
+    command = [*Environment.named("sockeye").command("python"), "-B", "-c", program]
+    return subprocess.check_output(command, cwd=BUILT_IN / "sockeye", text=True)
+
+
+@pytest.mark.slow
+def test_a_loss_scaler_takes_the_state_that_was_saved_on_a_cpu():
+    program = """
+import supervise, torch
+saved, scaler = torch.cuda.amp.GradScaler(enabled=False).state_dict(), torch.cuda.amp.GradScaler()
+scaler._enabled = True  # as on a GPU
+try:
+    scaler.load_state_dict(saved)
+except RuntimeError:
+    print("refused")
+supervise.start_scaling_anew()
+scaler.load_state_dict(saved)
+scaler.load_state_dict(scaler.state_dict() | {"scale": 8.0})
+print(scaler.get_scale())
+"""
+    assert run_beside_sockeye(program).split() == ["refused", "8.0"]
+
+
 @pytest.mark.slow
 def test_onednn_is_used_only_where_it_does_not_round():
-    install("sockeye")
     program = """
 import supervise, torch
 x, matmul = torch.rand(256, 256), torch.backends.mkldnn.matmul
@@ -133,10 +156,9 @@ exact = lambda: torch.allclose((x @ x).double(), x.double() @ x.double(), rtol=1
 before, matmul.fp32_precision = matmul.fp32_precision, "bf16"
 may, matmul.fp32_precision = exact(), before
 supervise.multiply_with_onednn()
-assert exact() and (matmul.fp32_precision == "bf16") == may
+print(exact(), (matmul.fp32_precision == "bf16") == may)
 """
-    command = [*Environment.named("sockeye").command("python"), "-B", "-c", program]
-    subprocess.run(command, cwd=BUILT_IN / "sockeye", check=True)
+    assert run_beside_sockeye(program).split() == ["True", "True"]
 
 
 def history_in(folder, *options):
