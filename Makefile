@@ -1,4 +1,4 @@
-# Each target needs only Python 3.11 or later, and makes its own environment in .venv.
+# Each target needs only Python 3.11 to 3.14, and makes its own environment in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -25,6 +25,7 @@ schema: .venv/installed
 	$(BIN)/python -m orchestrator.recipe.json_schema > recipes/recipe.schema.json
 
 .venv/installed: setup.cfg
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("orch needs Python 3.11 to 3.14. Name one, as in: make demo PYTHON=python3.13")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
