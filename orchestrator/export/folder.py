@@ -85,7 +85,7 @@ def export(workdir: Workdir, model: str, folder: Path, variant: str | None = Non
     with TemporaryDirectory(prefix=".orch-export-", dir=folder.parent) as scratch:
         draft = Path(scratch, "draft")
         for name, origin in (wanted.copies | {toolkit: toolkit for toolkit in wanted.toolkits}).items():
-            copy(workdir.root / origin, draft / name)
+            copy(workdir.root / origin, draft / name, wanted.left_out.get(name, []))
         copied = sorted(path for path in draft.rglob("*") if path.is_file())
         for name, script in wanted.scripts.items():
             text = f"#!/usr/bin/env bash\nset -euo pipefail\n{script}\n"
@@ -136,10 +136,10 @@ def finished(workdir: Workdir, plan: Plan, model: str) -> Export:
     return plan.exports[model]
 
 
-def copy(origin: Path, place: Path) -> None:
-    """Links are followed, since what they point to may not last."""
+def copy(origin: Path, place: Path, left_out: list[str]) -> None:
+    """Copy a file or a folder. Links are followed, since what they point to may not last."""
     place.parent.mkdir(parents=True, exist_ok=True)
     if origin.is_dir():
-        shutil.copytree(origin, place, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(origin, place, ignore=shutil.ignore_patterns("__pycache__", *left_out))
     else:
         shutil.copy(origin, place)

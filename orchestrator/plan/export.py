@@ -54,6 +54,7 @@ class Exporter:
         self.system = system
         self.graph = replica.graph
         self.copies: dict[str, Output] = {}  # by place in the folder
+        self.left_out: dict[str, list[str]] = {}
         self.toolkits: dict[str, None] = {}
         self.own_tokenizers: dict[str, None] = {}
 
@@ -90,6 +91,7 @@ class Exporter:
             toolkits=list(self.toolkits),
             threads=models_of(before)[0].training.threads,
             own_tokenizers=sorted(self.own_tokenizers),
+            left_out=self.left_out,
         )
 
     def moved(self, command: Shell, places: dict[str, Output | None]) -> Shell:
@@ -132,6 +134,7 @@ class Exporter:
         models: dict[str, Output | None] = {
             f"{folder}model" + f"/{n}" * several: m for n, m in enumerate(decoder.models, 1)
         }
+        self.left_out |= dict.fromkeys(models, decoder.toolkit.description.only_for_training)
         script = self.graph.render(
             "export-leg",
             segment=self.subwords(self.replica.texts.segment(first.source), first.source, f"{folder}source"),

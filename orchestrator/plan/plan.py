@@ -108,9 +108,8 @@ class Export:
     toolkits: list[str]
     threads: int
     own_tokenizers: list[str]  # the languages that a user's command tokenizes
-    choices: dict[str, str] = field(
-        default_factory=dict
-    )  # each tuned route, such as "de en fr", with its file
+    choices: dict[str, str] = field(default_factory=dict)  # a file for each tuned route, such as "de en fr"
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # for a copy, the files that it goes without
 
 
 @dataclass(frozen=True)

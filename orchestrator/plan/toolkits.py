@@ -57,6 +57,8 @@ class Description(Checked):
     """For a decoder: the toolkits whose models it can take."""
     ensembles: bool = False
     """Whether its `translate` template takes a list of models as `model`."""
+    only_for_training: list[str] = []
+    """The files of a model that `translate` does not read, which an export leaves out."""
     honours: dict[str, str | list[Any]] = {}
     """What its templates act on: `any` for a section or a setting, or the values that a setting may have."""
     metric: MetricDescription | None = None

@@ -11,6 +11,7 @@ environment:
   MALLOC_MMAP_THRESHOLD_: "1000000000"
 sees_gpu: import torch; torch.ones(2, device="cuda").sum().item()
 ensembles: true
+only_for_training: [params.last]
 honours:
   network: any
   training: any

@@ -14,6 +14,7 @@ commands: [sockeye-prepare-data, sockeye-average]
 borrows: [shared/history.py, sockeye/vocabulary.py]
 sees_gpu: import sys, mxnet; sys.exit(not mxnet.context.num_gpus())
 ensembles: true
+only_for_training: [params.last]
 honours:
   network: any
   training: any

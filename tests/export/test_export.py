@@ -152,6 +152,12 @@ def test_the_folder_holds_real_copies_and_sound_scripts(run):
 
 
 @pytest.mark.slow
+def test_the_folder_holds_the_weights_once(run):
+    assert (run.work / "models/multilingual/params.last").exists()
+    assert [path.name for path in run.folder.rglob("params.*")] == ["params.best"]
+
+
+@pytest.mark.slow
 def test_an_export_is_whole_or_absent(run, tmp_path, monkeypatch):
     assert "combined is not finished" in refused(orch("export", run.work, "combined", "-o", tmp_path / "m"))
     assert "Did you mean 'combined'?" in refused(orch("export", run.work, "combine", "-o", tmp_path / "m"))
