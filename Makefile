@@ -1,5 +1,5 @@
-# Each target needs only Python 3.11 to 3.14, and makes its own environment in .venv.
-PYTHON ?= python3
+# Each target needs only Python 3.14, and makes its own environment in .venv.
+PYTHON ?= python3.14
 BIN := .venv/bin
 
 .PHONY: demo test quick lint bench schema
@@ -25,8 +25,8 @@ schema: .venv/installed
 	$(BIN)/python -m orchestrator.recipe.json_schema > recipes/recipe.schema.json
 
 .venv/installed: setup.cfg
-	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("orch needs Python 3.11 to 3.14. Name one, as in: make demo PYTHON=python3.13")'
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || { echo 'orch needs Python 3.14. Install it, or add PYTHON=PATH to this command.' >&2; false; }
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 

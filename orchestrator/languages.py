@@ -35,7 +35,7 @@ class Language:
 
     @staticmethod
     @cache
-    def parse(code: str) -> "Language":
+    def parse(code: str) -> Language:
         from babel.core import get_global
 
         if not (parts := CODE.fullmatch(code)):
@@ -48,7 +48,7 @@ class Language:
         return Language(code, base, next((s for s in scripts if len(s) == 4), "Zzzz"))
 
     @staticmethod
-    def checked(code: str) -> "Language":
+    def checked(code: str) -> Language:
         """Parse a code that the user chose, and refuse one that is no language, such as a country's."""
         from babel.core import get_global
 

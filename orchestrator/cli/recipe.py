@@ -37,7 +37,7 @@ def variant_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def request_for(name: str, how: dict[str, Any], sweeps: tuple[str, ...], **choices: Any) -> "Request":
+def request_for(name: str, how: dict[str, Any], sweeps: tuple[str, ...], **choices: Any) -> Request:
     """A run or a sweep. The command that a sweep prints runs in the same way, which `how` has."""
     from orchestrator.run.request import Request
     from orchestrator.run.sweep import Sweep

@@ -80,14 +80,14 @@ def aligned(paths: Sequence[Path]) -> Iterator[tuple[str, ...]]:
         yield row
 
 
-def generator(seed: int) -> "np.random.RandomState":
+def generator(seed: int) -> np.random.RandomState:
     """Make a random generator that no upgrade changes. numpy freezes these two, but not `default_rng`."""
     import numpy as np
 
     return np.random.RandomState(np.random.PCG64(seed))
 
 
-def choose(total: int, wanted: int, seed: int) -> "NDArray[np.bool_]":
+def choose(total: int, wanted: int, seed: int) -> NDArray[np.bool_]:
     """A mask that picks `wanted` of `total` lines at random, or all if there are no more."""
     import numpy as np
 

@@ -10,14 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from orchestrator import machine
 from orchestrator.corpus.lines import BLOCK
 from orchestrator.messages import UserError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 Rewrite = Callable[[list[str]], list[str]]
 
 # Another program is started afresh for each block, so it gets larger ones.
@@ -89,7 +87,7 @@ def _call(item: object) -> Any:
     return _work(item)
 
 
-def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def parallel[Item, Result](function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Map a function on every core. Workers are forked, so it may be a closure over a large model."""
     items = iter(items)
     head = deque(islice(items, machine.cores()))
@@ -126,7 +124,7 @@ def piped(
     batches: Iterable[list[str]],
     folder: Path | None = None,
     one_for_each: bool = True,
-) -> Generator[list[str], None, None]:
+) -> Generator[list[str]]:
     """Start a shell command or a program once, feed it batches of lines, and yield the lines it prints."""
     from concurrent.futures import ThreadPoolExecutor
 

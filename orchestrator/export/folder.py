@@ -40,10 +40,10 @@ class Exported:
     tuned: dict[str, int] = field(default_factory=dict)  # for a route, the N of its script translate.N.sh
 
     @staticmethod
-    def read(folder: Path) -> "Exported":
+    def read(folder: Path) -> Exported:
         try:
             index = read_json(folder / INDEX)
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             raise UserError(
                 f"{folder} is no exported model: it has no readable {INDEX}. "
                 "Make one with `orch export DIR MODEL -o FOLDER`."

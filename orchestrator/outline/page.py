@@ -6,7 +6,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from jinja2 import FileSystemLoader
 from pydantic import BaseModel
@@ -23,7 +23,6 @@ from orchestrator.run.request import Request
 from orchestrator.run.sweep import Sweep
 
 WIDTH, INDENT = 120, 24
-Entry = TypeVar("Entry", bound=Named)
 Settings = dict[str, dict[str, Any]]  # by section
 NO_SETTINGS = {"title", "about", "stages", "extends", "profile", "needs_gpu"}
 CHORES = re.compile(r"#|(mkdir|cp|mv|rm|if|echo|:) |fi$|\w+=\$?\(.+\)$")  # lines that call no toolkit
@@ -83,7 +82,7 @@ def row(label: str, text: str, indent: int = INDENT) -> str:
     return wrapper.fill(" ".join(text.split()))
 
 
-def folded(entries: Iterable[Entry]) -> list[list[Entry]]:
+def folded[Entry: Named](entries: Iterable[Entry]) -> list[list[Entry]]:
     """Group the entries that were written as one, unless their settings came out differently."""
     groups = defaultdict(list)
     for entry in entries:

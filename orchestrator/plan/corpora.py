@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Corpora:
-    def __init__(self, replica: "Replica") -> None:
+    def __init__(self, replica: Replica) -> None:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.rewritten: list[Output] = []  # training text from commands, which may hold lines of their own

@@ -54,7 +54,7 @@ class Decoder:
 
 
 class Decoders:
-    def __init__(self, replica: "Replica") -> None:
+    def __init__(self, replica: Replica) -> None:
         self.replica = replica
         self.recipe, self.graph = replica.recipe, replica.graph
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from orchestrator.files import short_hash
 from orchestrator.messages import UserError
@@ -17,10 +17,9 @@ MAX_STEPS = 50_000
 # Commands are rendered with this for their own directory, whose real name depends on their hash.
 OUT = "steps/this.000000000000"
 WORK = f"{OUT}/{SCRATCH}"
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-def once(method: Method) -> Method:
+def once[Method: Callable[..., Any]](method: Method) -> Method:
     """Have a method plan its steps only the first time that it is called with some arguments."""
 
     @wraps(method)

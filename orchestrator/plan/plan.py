@@ -151,7 +151,7 @@ class Plan:
         }
 
     @staticmethod
-    def from_json(saved: dict[str, Any]) -> "Plan":
+    def from_json(saved: dict[str, Any]) -> Plan:
         parts: dict[str, Any] = {
             "steps": {step["dir"]: Step(**step) for step in saved["steps"]},
             "models": [Trained(**model) for model in saved["models"]],

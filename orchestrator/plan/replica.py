@@ -9,7 +9,7 @@ from orchestrator.plan.translating import Translations
 class Replica:
     """Plans corpora, trainings and translations on demand, since each may need the others."""
 
-    def __init__(self, texts: Texts, seed: int, siblings: list["Replica"]) -> None:
+    def __init__(self, texts: Texts, seed: int, siblings: list[Replica]) -> None:
         self.recipe = texts.recipe
         self.graph = texts.graph
         self.texts = texts

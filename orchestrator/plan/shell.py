@@ -18,7 +18,7 @@ class Output(str):
         path.step = str.__str__(step)
         return path
 
-    def __truediv__(self, name: str) -> "Output":
+    def __truediv__(self, name: str) -> Output:
         return Output(self.step, f"{self}/{name}"[len(self.step) + 1 :])
 
 

@@ -27,7 +27,7 @@ class Scope:
     options: dict[str, Any] = field(default_factory=dict)
     path_key: Key = ()
 
-    def enter(self, source: Source, *key: str | int) -> "Scope":
+    def enter(self, source: Source, *key: str | int) -> Scope:
         here, own = (*self.key, *key), source.given(*PLACE, *READING, *ROWS)
         moved = bool(own.keys() & set(ORIGINS))
         outer = {name: value for name, value in self.options.items() if not (moved and name in PLACE)}

@@ -40,7 +40,7 @@ class Side:
     language: str
     file: Output
     stage: str
-    tokens: "Tokens | None" = None
+    tokens: Tokens | None = None
     marked: bool = False  # as synthetic
 
 
@@ -63,7 +63,7 @@ class Subwords:
 class Tokens:
     """One way to turn a language into tokens and back. Systems that have the same one exchange tokens."""
 
-    texts: "Texts"
+    texts: Texts
     language: str
     tokenizer: str | ShellTokenizer
     truecased_by: tuple[Input, ...]

@@ -39,7 +39,7 @@ def data_of(model: Model) -> object:
 
 
 class Trainings:
-    def __init__(self, replica: "Replica") -> None:
+    def __init__(self, replica: Replica) -> None:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.downloads = Downloads(self.texts)

@@ -34,7 +34,7 @@ class Passage:
 
 
 class Translations:
-    def __init__(self, replica: "Replica") -> None:
+    def __init__(self, replica: Replica) -> None:
         self.replica = replica
         self.recipe, self.graph, self.texts = replica.recipe, replica.graph, replica.texts
         self.decoders = Decoders(replica)

@@ -27,7 +27,7 @@ def with_settings(legs: list[Leg], candidate: Candidate) -> list[Leg]:
     return [replace(leg, decoding=leg.decoding.model_copy(update=candidate)) for leg in legs]
 
 
-def dev_pair(scoring: "Scoring", system: System, test: Pair) -> Pair:
+def dev_pair(scoring: Scoring, system: System, test: Pair) -> Pair:
     """The dev set to tune a direction on: one that the system validates on, or else the first."""
     validated = [pair.corpus for pair in system.validate] if isinstance(system, Model) else []
     for item in sorted(scoring.data.inputs, key=lambda item: item not in validated):
@@ -37,7 +37,7 @@ def dev_pair(scoring: "Scoring", system: System, test: Pair) -> Pair:
     raise system.decoding.error("tuned", message)
 
 
-def tune(scoring: "Scoring", system: System) -> dict[tuple[Pair, bool], tuple[Shell, Output]]:
+def tune(scoring: Scoring, system: System) -> dict[tuple[Pair, bool], tuple[Shell, Output]]:
     """For each route, the command that prints its chosen translation, and the file that names it."""
     graph, metric, name = scoring.graph, scoring.metrics[0], system.name + scoring.replica.suffix
     tests, candidates = system.routes(), candidates_of(system)

@@ -1,6 +1,6 @@
 """The base of everything that is validated, and the wording of its errors."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
@@ -37,10 +37,7 @@ class Checked(BaseModel):
         return value
 
 
-C = TypeVar("C", bound=Checked)
-
-
-def validate(schema: type[C], value: Any, document: Document, key: Key = ()) -> C:
+def validate[C: Checked](schema: type[C], value: Any, document: Document, key: Key = ()) -> C:
     """Validate the value that stands at `key` in a document."""
     try:
         return schema.model_validate(value)

@@ -70,7 +70,7 @@ class Document:
         name = f"{dotted(found)}: " if found else ""
         return UserError(f"{self.origins[found].place}: {name}{message}")
 
-    def part(self, *key: str) -> "Document":
+    def part(self, *key: str) -> Document:
         values = self.values
         for name in key:
             values = values[name]
@@ -80,7 +80,7 @@ class Document:
         self.values = without(self.values, key)
         self.origins = {k: origin for k, origin in self.origins.items() if k[: len(key)] != key}
 
-    def update(self, layer: "Document", number: int) -> None:
+    def update(self, layer: Document, number: int) -> None:
         """Lay another document over this one: mappings are merged, and anything else is replaced."""
         self.values = merged(self.values, layer.values)
         self.origins |= {key: replace(origin, layer=number) for key, origin in layer.origins.items()}
@@ -177,7 +177,7 @@ class Parser:
             return node.value
         try:
             value = getattr(self.yaml.constructor, CONSTRUCTORS[tag])(node)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise UserError(
                 f"{self.origins[key].place}: {node.value!r:.80} cannot be read as {tag}. "
                 "Write a plain value, or put quotes around text."

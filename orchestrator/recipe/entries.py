@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateError, UndefinedError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -18,11 +18,10 @@ from orchestrator.recipe.settings import NAME
 
 MAX_ENTRIES = 5000
 VERBATIM = ("flags", "command", "undo", "run", "files")  # shell text, which `fill` leaves alone
-E = TypeVar("E", bound=Entry)
 
 
 @dataclass(frozen=True)
-class Instance(Generic[E]):
+class Instance[E: Entry]:
     """An entry for one value of each of its variables."""
 
     key: Key
@@ -43,7 +42,9 @@ class Instance(Generic[E]):
         return all(values.get(variable, value) == value for variable, value in self.values.items())
 
 
-def expand(section: str, schema: type[E], settings: Settings, document: Document) -> list[Instance[E]]:
+def expand[E: Entry](
+    section: str, schema: type[E], settings: Settings, document: Document
+) -> list[Instance[E]]:
     instances: list[Instance[E]] = []
     for base, written in getattr(settings, section).items():
         if written is None:
@@ -122,7 +123,7 @@ def fill(value: Any, variables: dict[str, Any], document: Document, key: Key) ->
     return text
 
 
-class Names(Generic[E]):
+class Names[E: Entry]:
     """What a name means to an entry: the instances that agree with its variables, or one by full name."""
 
     def __init__(self, kind: str, instances: list[Instance[E]], document: Document) -> None:

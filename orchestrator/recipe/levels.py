@@ -5,11 +5,11 @@ from typing import Any, Self
 from pydantic import PrivateAttr
 
 from orchestrator.messages import UserError
-from orchestrator.recipe.checked import C, Checked
+from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.document import Document, Key
 
 
-def resolve(document: Document, levels: dict[Key, C]) -> C:
+def resolve[C: Checked](document: Document, levels: dict[Key, C]) -> C:
     """Combine the settings that were written at several levels, given by key from general to specific.
 
     Each setting takes the value that `Document.winner` chooses, and so does each entry of a mapping.

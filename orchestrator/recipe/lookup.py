@@ -1,7 +1,7 @@
 """Builds each part of a recipe when its name is first used, which also shows whether it needs itself."""
 
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from orchestrator.messages import suggest
 from orchestrator.recipe.document import Document, Key
@@ -13,8 +13,7 @@ from orchestrator.recipe.schema import CorpusEntry, ModelEntry, Settings, Vocabu
 
 MAX_DEPTH = 60  # models and corpora that derive from one another in a chain
 TRAIN = "train"  # the stage of a model or a translation that names none
-T = TypeVar("T")
-Builder = Callable[["Lookup", Instance[Any]], T]
+type Builder[T] = Callable[[Lookup, Instance[Any]], T]
 
 
 class Lookup:
@@ -65,7 +64,7 @@ class Lookup:
         return language
 
 
-class Parts(Generic[T]):
+class Parts[T]:
     """The corpora, the vocabularies or the systems of a recipe."""
 
     def __init__(

@@ -1,7 +1,7 @@
 """Pretrained models: one as it is, and the settings of those that descend from one."""
 
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from orchestrator.messages import suggest
 from orchestrator.recipe.document import Key
@@ -17,7 +17,6 @@ UNUSED = {  # the settings that a pretrained model brings along
     "network": Network.model_fields.keys() - {"max_length"},
     "text": {"tokenizers", "truecase", "subwords", "lossless", "tag_position"},
 }
-S = TypeVar("S", bound=Section)
 
 
 def as_it_is(lookup: Lookup, pretrained: Pretrained, key: Key, /, **fields: Any) -> Model:
@@ -53,7 +52,7 @@ def as_it_is(lookup: Lookup, pretrained: Pretrained, key: Key, /, **fields: Any)
     return replace(model, **fields)
 
 
-def unless_written(section: S, setting: str, value: Any) -> S:
+def unless_written[S: Section](section: S, setting: str, value: Any) -> S:
     """Replace a setting that the user did not write, since a built-in recipe chose it for its own network."""
     return section if section.is_users(setting) else section.model_copy(update={setting: value})
 

@@ -57,7 +57,7 @@ class Sample(Corpus):
 @dataclass(frozen=True, eq=False)
 class Translation(Corpus):
     of: Corpus
-    legs: dict[str, list["Leg"]]  # for each language that it is translated into
+    legs: dict[str, list[Leg]]  # for each language that it is translated into
     mark: bool
 
 
@@ -100,11 +100,11 @@ class System(Named):
     through: str | None  # the pivot through which it is scored as well
     decoding: Decoding
 
-    def legs(self, source: str, target: str) -> list["Leg"]:
+    def legs(self, source: str, target: str) -> list[Leg]:
         """The translations that take a text from one language to the other."""
         return [Leg(self, source, target, self.decoding)]
 
-    def routes(self) -> dict[tuple[Pair, bool], list["Leg"]]:
+    def routes(self) -> dict[tuple[Pair, bool], list[Leg]]:
         """The legs of each test: direct, and through the pivot unless that is one of its two languages."""
         found = {(test, False): self.legs(test.source, test.target) for test in self.tests}
         for test in self.tests:
@@ -128,7 +128,7 @@ class Model(System):
     """A system that the recipe trains or, with nothing to `train` on, a pretrained one as it is."""
 
     stage: str
-    parent: "Model | None"
+    parent: Model | None
     toolkit: str
     toolkit_key: Key
     network: Network
@@ -147,7 +147,7 @@ class Model(System):
         return None if self.pretrained else self.text
 
     @property
-    def root(self) -> "Model":
+    def root(self) -> Model:
         """Its first ancestor, on whose tokens its subwords are learned."""
         return self.parent.root if self.parent else self
 

@@ -14,7 +14,7 @@ from pydantic import (
     field_validator,
 )
 
-from orchestrator.recipe.checked import C, Checked
+from orchestrator.recipe.checked import Checked
 from orchestrator.recipe.levels import Section
 
 Share = Annotated[float, Field(ge=0, lt=1)]
@@ -199,6 +199,6 @@ class Text(Section):
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
 
 
-def overlay(base: C, *layers: C) -> C:
+def overlay[C: Checked](base: C, *layers: C) -> C:
     """Settings, with whatever later layers set explicitly laid over them."""
     return base.model_copy(update={n: getattr(layer, n) for layer in layers for n in layer.model_fields_set})

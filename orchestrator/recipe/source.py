@@ -37,7 +37,7 @@ class Source(Checked, FileOptions):
     """A file, a file for each language, or a list of those. Options on how to read hold for all inside."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[str, "Source"] = Field(init=False)
+    __pydantic_extra__: dict[str, Source] = Field(init=False)
 
     url: str | None = None
     mtdata: str | None = None
@@ -49,9 +49,9 @@ class Source(Checked, FileOptions):
     every: PositiveInt = 1
     offset: NonNegativeInt = 0
 
-    parts: list["Source"] = []
+    parts: list[Source] = []
     """Sources to concatenate. A bare list means the same."""
-    join: list["Source"] = []
+    join: list[Source] = []
     """Keep the rows of the first source whose `on` side is in the others, and add their sides."""
     on: str | None = None
     phrases: PositiveInt | None = Field(None, le=1_000_000)
@@ -62,7 +62,7 @@ class Source(Checked, FileOptions):
     lines: PositiveInt | None = None
     leave: PositiveInt | None = None
 
-    references: dict[str, list["Source"]] = {}
+    references: dict[str, list[Source]] = {}
     """For a dev or test set: each language's further references, beside the one that it has."""
     exclude: list[str] = []
     """Drop the pairs that share a line with these inputs."""
@@ -113,7 +113,7 @@ class Source(Checked, FileOptions):
         return text
 
     @property
-    def sides(self) -> dict[str, "Source"]:
+    def sides(self) -> dict[str, Source]:
         return self.__pydantic_extra__
 
     def given(self, *names: str) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def sacrebleu_metric(name: str, tokenizer: str, model: Path | None = None) -> Me
 
         try:
             pieces = SentencePieceProcessor(model_file=str(model))
-        except (OSError, RuntimeError):
+        except OSError, RuntimeError:
             raise UserError(f"{model} is not a SentencePiece model.") from None
         bleu.tokenizer = lambda line: " ".join(pieces.EncodeAsPieces(line))
         known = {Path(each["url"]).name: each["signature"] for each in SPM_MODELS.values()}

@@ -36,7 +36,7 @@ def bleu(sums: Array) -> Array:
 
 def chrf(sums: Array) -> Array:
     found, wanted, correct = sums[0::3], sums[1::3], sums[2::3]
-    orders = ((found > 0) & (wanted > 0)).sum(axis=0)
+    orders = ((found > 0) & (wanted > 0)).sum(axis=0, dtype=np.float64)
     precision, recall = (ratio(ratio(correct, total).sum(axis=0), orders) for total in (found, wanted))
     return 100 * ratio(5 * precision * recall, 4 * precision + recall)
 
@@ -68,7 +68,7 @@ class Measurement:
     statistics: list[list[float]]  # for each sentence
 
     @staticmethod
-    def of(root: Path, score: Score, metric: str) -> "Measurement":
+    def of(root: Path, score: Score, metric: str) -> Measurement:
         """Read a finished score of a work directory."""
         if metric in score.statistics:
             return Measurement(**read_json(root / score.statistics[metric]))
@@ -94,7 +94,7 @@ class Measurement:
         margin = float(ordered[-1 - RESAMPLES // 40] - ordered[RESAMPLES // 40]) / 2
         return [max(least, self.score - margin), min(most, self.score + margin)]
 
-    def p_value(self, other: "Measurement") -> float:
+    def p_value(self, other: Measurement) -> float:
         """Test the difference from another system by paired bootstrap, whichever of the two is better."""
         if self.references != other.references:
             raise UserError("scores on different references cannot be compared.")

@@ -112,7 +112,7 @@ class Table:
         name = f"{cells[0].score.source}-{cells[0].score.target}" if short and self.testset else column
         return f"{name} (seen)" if any(cell.rows[0]["seen"] for cell in cells) else name
 
-    def showing(self, *others: str) -> list["Table"]:
+    def showing(self, *others: str) -> list[Table]:
         """This table with its metrics and other measures side by side or, if too wide, a table for each."""
         paper = any(c.published is not None for c in self.cells) and any(
             m.name == "bleu" for m in self.metrics

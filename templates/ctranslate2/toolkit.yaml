@@ -1,10 +1,10 @@
-about: CTranslate2 4.9.5, a faster decoder for the models of Sockeye 3.
+about: CTranslate2 4.9.6, a faster decoder for the models of Sockeye 3.
 install:
-  - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5]
-requires: [ctranslate2==4.9.5]
+  - [ctranslate2==4.9.6, numpy==2.6.0, pyyaml==6.0.5]
+requires: [ctranslate2==4.9.6]
 install_gpu:
   # The wheel loads cuBLAS 12, whichever CUDA the machine has, and does not ask for it.
-  - [ctranslate2==4.9.5, numpy==2.4.6, pyyaml==6.0.5, nvidia-cublas-cu12==12.8.4.1]
+  - [ctranslate2==4.9.6, numpy==2.6.0, pyyaml==6.0.5, nvidia-cublas-cu12==12.8.4.1]
 environment:
   # Otherwise glibc hands each step's tensors back to the system, and faults them in again.
   MALLOC_TRIM_THRESHOLD_: "4000000000"

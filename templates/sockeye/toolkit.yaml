@@ -1,6 +1,6 @@
 about: Sockeye 3.1.34 on PyTorch.
 install:
-  - [torch==2.13.0, numpy==2.4.6, pyyaml==6.0.5, sacrebleu==2.6.0, packaging]
+  - [torch==2.14.1, numpy==2.6.0, pyyaml==6.0.5, sacrebleu==2.6.0, packaging]
   # Its own requirements ask for a torch that predates current GPUs and Pythons.
   - [--no-deps, sockeye==3.1.34]
 requires: [sockeye==3.1.34]

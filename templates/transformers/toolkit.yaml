@@ -1,12 +1,12 @@
-about: Pretrained models through Transformers 5.27.1, decoded by CTranslate2 4.9.5.
+about: Pretrained models through Transformers 5.27.1, decoded by CTranslate2 4.9.6.
 install:
-  - &pins [torch==2.13.0, transformers==5.27.1, peft==0.22.0, accelerate==1.16.0, ctranslate2==4.9.5, numpy==2.4.6,
-           huggingface_hub==2.9.0, tokenizers==0.23.3, sentencepiece==0.2.3, protobuf==7.37.1, sacrebleu==2.6.0]
+  - &pins [torch==2.14.1, transformers==5.27.1, peft==0.22.0, accelerate==1.16.0, ctranslate2==4.9.6, numpy==2.6.0,
+           huggingface_hub==2.10.0, tokenizers==0.23.3, sentencepiece==0.2.3, protobuf==7.37.1, sacrebleu==2.6.0]
 install_gpu:
   - *pins
   # CTranslate2 loads cuBLAS 12, whichever CUDA torch has, and does not ask for it.
   - [nvidia-cublas-cu12==12.8.4.1]
-requires: [transformers==5.27.1, ctranslate2==4.9.5]
+requires: [transformers==5.27.1, ctranslate2==4.9.6]
 borrows: [shared/history.py, ctranslate2/check.py, ctranslate2/translate.py]
 environment:
   # Otherwise glibc hands each batch's tensors back to the system, and faults them in again.

@@ -168,7 +168,7 @@ class Run:
         while process.poll() is None:
             try:
                 rows = self.metrics(model)
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 rows = []
             if rows and rows[-1]["updates"] >= updates:
                 os.killpg(process.pid, signal.SIGKILL)

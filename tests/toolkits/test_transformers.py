@@ -115,7 +115,7 @@ def test_a_new_language_and_its_characters_are_learned_in_a_cut_vocabulary(run):
     """The tokenizer lacks some, would replace ² and ，, and orch itself has a use for <b> and @@."""
     for language in ("de", "qaa"):
         wanted = read(run.folder / f"test.{language}")
-        assert sum(map(str.__eq__, run.written["extended", language], wanted)) >= 8
+        assert sum(map(str.__eq__, run.written["extended", language], wanted, strict=True)) >= 8
     assert "pieces that the model lacked: qaa_Zzzz" in run.said
     before, after = (
         set(read(run.step(f"vocabulary.{m}") / "vocabulary.txt")) for m in ("tuned.nllb", "extended")

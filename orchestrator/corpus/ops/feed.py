@@ -70,11 +70,11 @@ def _source(folder: Path, shard: int) -> Path:
     return folder / f"source.{shard + 1}.txt"
 
 
-def _parts(path: Path, tags: Tags, max_length: int) -> Iterator[tuple[bytes, bytes, "array[int]"]]:
+def _parts(path: Path, tags: Tags, max_length: int) -> Iterator[tuple[bytes, bytes, array[int]]]:
     """Cut a file's lines into parts. For each block, yield the parts, their digests and each line's count."""
     room = tags.room(max_length)
 
-    def cut(block: streams.Block) -> tuple[bytes, bytes, "array[int]"]:
+    def cut(block: streams.Block) -> tuple[bytes, bytes, array[int]]:
         parts, counts = [], array("I")
         for pieces in map(str.split, block.lines()):
             stretches = [pieces] if 0 < len(pieces) <= room else list(split(pieces, room))

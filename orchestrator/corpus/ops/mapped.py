@@ -49,7 +49,7 @@ class MappedFile:
     pieces: Numbers  # how many space-separated pieces each line has
 
     @classmethod
-    def open(cls, path: Path) -> "MappedFile":
+    def open(cls, path: Path) -> MappedFile:
         sizes, pieces = index(path, _count_pieces)
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if path.stat().st_size else b""

@@ -21,7 +21,7 @@ def _load(path: Path) -> bytes:
     """Read rows.npy as a byte for each row of the input: 1 if it was kept, 0 if not."""
     try:
         return bytes(np.load(path).astype(bool, casting="no"))
-    except (ValueError, TypeError, EOFError):
+    except ValueError, TypeError, EOFError:
         raise UserError(f"{path} is not a rows.npy from `orch corpus clean` or `drop-empty`.") from None
 
 

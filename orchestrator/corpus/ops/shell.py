@@ -48,7 +48,7 @@ class Summary:
             self.ordered.update(streams.encode(batch))
             yield batch
 
-    def is_reordering_of(self, other: "Summary") -> bool:
+    def is_reordering_of(self, other: Summary) -> bool:
         return self.unordered == other.unordered and self.ordered.digest() != other.ordered.digest()
 
 

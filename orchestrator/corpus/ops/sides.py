@@ -26,7 +26,7 @@ class ScannedSide:
     empty: Mask
 
     @staticmethod
-    def scan(language: str, path: Path) -> "ScannedSide":
+    def scan(language: str, path: Path) -> ScannedSide:
         sizes, empty = mapped.index(path, _find_blank)
         return ScannedSide(language, path, sizes, np.frombuffer(empty, bool))
 
@@ -36,7 +36,7 @@ class ScannedSide:
             for start in range(0, len(keep), rows):
                 sizes, chosen = self.sizes[start : start + rows], keep[start : start + rows]
                 ends = sizes.cumsum(dtype=np.int64)
-                block = file.read(ends[-1])
+                block = file.read(int(ends[-1]))
                 if len(block) < ends[-1] - 1:  # the last LF may be missing
                     raise UserError(f"{self.path} has become shorter while it was read.")
                 block = block.ljust(ends[-1], b"\n")

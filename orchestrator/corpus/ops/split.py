@@ -97,7 +97,7 @@ def _draw(groups: NDArray[np.intp], among: Mask, wanted: int, seed: int) -> Mask
     largest = max(wanted * LARGEST_SHARE, 2 * float(np.median(sizes[order])) if len(order) else 0)
     for group in order[sizes[order] <= largest]:
         if sizes[group] <= wanted:
-            chosen[group], wanted = True, wanted - sizes[group]
+            chosen[group], wanted = True, wanted - int(sizes[group])
         if wanted <= 0:
             break
     return chosen[groups]

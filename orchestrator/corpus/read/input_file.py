@@ -86,7 +86,7 @@ class InputFile:
         """Turn whatever a library raises at a damaged file into a message."""
         try:
             yield
-        except (UserError, KeyboardInterrupt, SystemExit, GeneratorExit):
+        except UserError, KeyboardInterrupt, SystemExit, GeneratorExit:
             raise
         except BaseException as error:  # a panic in Rust is no Exception
             raise UserError(f"{self} cannot be read as {kind}: {str(error).rstrip('.')}.") from None

@@ -54,7 +54,7 @@ def locale_of(code: str) -> Locale:
     for name in (code.replace("-", "_"), f"{language.base}_{language.script}"):
         try:
             return Locale.parse(name)
-        except (UnknownLocaleError, ValueError):
+        except UnknownLocaleError, ValueError:
             continue
     raise MissingSide(
         code,

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from operator import ne
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -26,7 +25,6 @@ from orchestrator.corpus.streams import encode
 from orchestrator.messages import UserError, note
 
 BATCH = 256
-T = TypeVar("T")
 
 
 @options.output_folder
@@ -206,7 +204,7 @@ class Reader:
                 yield row
 
 
-def _with_available(
+def _with_available[T](
     attempt: Callable[[list[str]], T], needed: Sequence[str], optional: Sequence[str]
 ) -> tuple[list[str], T]:
     """Leave out optional sides until the attempt succeeds. Only reading a file shows which it has."""
@@ -233,7 +231,7 @@ def _write(
                 sizes[-1] += len(batch)
                 for language, output, lines in zip(languages, outputs, zip(*batch, strict=True), strict=True):
                     normal = list(map(nfc, lines))
-                    changed[language] += sum(map(ne, lines, normal))
+                    changed[language] += sum(map(ne, lines, normal, strict=True))
                     for file, text in zip(output, (normal, lines), strict=False):
                         file.write(encode(text))
     return sizes, changed

@@ -89,7 +89,7 @@ def _lines(file: InputFile) -> Fields:
         if line := line.strip().removeprefix("\ufeff"):
             try:
                 record = DECODER.decode(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 record = None
             yield number, _object(file, number, record)
 

@@ -105,7 +105,7 @@ class Part(BaseModel):
 
     file: File | None = None  # all languages in one file
     files: dict[str, File] = {}  # one file for each language
-    join: list["Part"] = []  # the rows of the first whose `on` side occurs in the others, with their sides
+    join: list[Part] = []  # the rows of the first whose `on` side occurs in the others, with their sides
     phrases: int | None = None  # this many generated lines
     order: dict[str, File] = {}  # files that `files` must align with, and whose order the rows take
     on: str | None = None

@@ -49,7 +49,7 @@ def _check_size(file: InputFile, stream: IO[bytes]) -> None:
         )
 
 
-def _choose(file: InputFile, workbook: "CalamineWorkbook") -> "CalamineSheet":
+def _choose(file: InputFile, workbook: CalamineWorkbook) -> CalamineSheet:
     """The sheet that is named, or else the only one that is neither hidden nor empty."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 

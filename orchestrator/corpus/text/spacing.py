@@ -123,10 +123,10 @@ class Spacing:
     habits: dict[str, bool]  # whether a space stands, where a more general context says otherwise
 
     @classmethod
-    def load(cls, path: Path) -> "Spacing":
+    def load(cls, path: Path) -> Spacing:
         try:
             return cls(**files.read_json(path))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise UserError(f"{path} is not a model from `orch corpus learn-spacing`.") from None
 
     def save(self, path: Path) -> None:
@@ -138,7 +138,7 @@ class Spacing:
             for context in contexts:
                 space = self.habits.get(context, space)
             spaces[n] = " " * space
-        return "".join(map(str.__add__, spaces, tokens)).lstrip()
+        return "".join(map(str.__add__, spaces, tokens, strict=True)).lstrip()
 
 
 def learn(paths: Sequence[Path], language: str, cut: Callable[[str], list[str]]) -> Spacing:

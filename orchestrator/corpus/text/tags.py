@@ -11,7 +11,7 @@ class Tags:
     after: str
 
     @classmethod
-    def parse(cls, tags: str, position: str) -> "Tags":
+    def parse(cls, tags: str, position: str) -> Tags:
         """Put space-separated tags at the `start` of a sentence, or at `both` ends. There may be none."""
         after = tags.split() if position == "both" else []
         return cls("".join(f"{tag} " for tag in tags.split()), "".join(f" {tag}" for tag in after))

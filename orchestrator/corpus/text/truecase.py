@@ -51,10 +51,10 @@ class Truecaser:
     rare: list[str]  # its other known forms
 
     @classmethod
-    def load(cls, path: Path) -> "Truecaser":
+    def load(cls, path: Path) -> Truecaser:
         try:
             return cls(**files.read_json(path))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise UserError(f"{path} is not a model from `orch corpus learn-truecaser`.") from None
 
     @cached_property

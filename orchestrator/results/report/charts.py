@@ -25,13 +25,13 @@ class Axis:
     log: bool = False
 
     @staticmethod
-    def up_to(value: float) -> "Axis":
+    def up_to(value: float) -> Axis:
         """An axis from 0 to a round number."""
         unit = 10 ** math.floor(math.log10(max(value, 1)))
         return Axis(0, unit * next(n for n in (1, 1.2, 1.5, 2, 3, 4, 5, 6, 8, 10) if n * unit >= value))
 
     @staticmethod
-    def around(low: float, high: float) -> "Axis":
+    def around(low: float, high: float) -> Axis:
         """An axis on a log scale, between powers of two."""
         return Axis(2 ** math.floor(math.log2(low)), 2 ** (math.floor(math.log2(high)) + 1), log=True)
 

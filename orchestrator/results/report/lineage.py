@@ -14,7 +14,7 @@ class Node:
     models: list[str] = field(default_factory=list)
     corpora: dict[str, list[str]] = field(default_factory=dict)  # with the directions of its first model
     teachers: set[str] = field(default_factory=set)
-    children: dict[str, "Node"] = field(default_factory=dict)
+    children: dict[str, Node] = field(default_factory=dict)
 
 
 def tree(plan: Plan, by_family: bool = False) -> dict[str, Node]:

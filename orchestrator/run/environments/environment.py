@@ -38,16 +38,16 @@ class Environment:
     description: dict[str, Any]  # its toolkit.yaml
 
     @staticmethod
-    def of(toolkit: "Toolkit") -> "Environment":
+    def of(toolkit: Toolkit) -> Environment:
         return Environment(toolkit.name, toolkit.pins, toolkit.description.model_dump())
 
     @staticmethod
-    def copied_to(folder: Path) -> "Environment":
+    def copied_to(folder: Path) -> Environment:
         """The environment of a toolkit that was copied into a work directory or an exported model."""
         return Environment(**read_json(folder / DESCRIPTION))
 
     @staticmethod
-    def named(name: str) -> "Environment":
+    def named(name: str) -> Environment:
         if (Path(name) / DESCRIPTION).exists():
             return Environment.copied_to(Path(name))
         from orchestrator.plan.toolkits import Toolkits
@@ -205,7 +205,7 @@ class Environment:
         return record | {"versions": versions}
 
 
-def copy_toolkit(toolkit: "Toolkit", root: Path) -> None:
+def copy_toolkit(toolkit: Toolkit, root: Path) -> None:
     """Keep a toolkit's helpers and description with the steps that use them."""
     for name, path in toolkit.helpers.items():
         if not (copy := root / toolkit.dir / name).exists():

@@ -32,11 +32,11 @@ class Failure:
     advice: str | None
 
     @staticmethod
-    def read(directory: Path) -> "Failure | None":
+    def read(directory: Path) -> Failure | None:
         """Read why a step failed, if it did. It must be neither running nor queued."""
         try:
             recorded = Failure(**read_json(directory / FAILED))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             recorded = None
         if not (directory / JOB).exists():
             return recorded
@@ -46,7 +46,7 @@ class Failure:
         return recorded or Failure(None, f"Slurm job {job} ended before the step did.")
 
     @staticmethod
-    def diagnose(directory: Path, status: int, text: str, known: Iterable[dict[str, str]] = ()) -> "Failure":
+    def diagnose(directory: Path, status: int, text: str, known: Iterable[dict[str, str]] = ()) -> Failure:
         """Find advice from an exit status, the end of the log, and the failures that the toolkits know."""
         if shutil.disk_usage(directory).free < NO_ROOM:  # then the log may have had no room to say so
             return Failure(status, FULL_DISK)

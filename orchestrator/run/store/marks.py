@@ -35,7 +35,7 @@ class Mark:
     resumed_at: int = 0  # the updates that a training had when its last attempt began
 
     @staticmethod
-    def read(directory: Path) -> "Mark | None":
+    def read(directory: Path) -> Mark | None:
         """Read a step's mark, or its spare copy if the mark was hidden from Snakemake or deleted by it."""
         for name in (DONE, SPARE):
             with suppress(FileNotFoundError, ValueError):
@@ -60,7 +60,7 @@ class Mark:
         for name, size in self.outputs.items():
             try:
                 found = (directory / name).stat().st_size
-            except (FileNotFoundError, NotADirectoryError):
+            except FileNotFoundError, NotADirectoryError:
                 return f"its output {name} is missing"
             if found != size and name not in self.linked:
                 return f"its output {name} has {found:,} bytes, not {size:,}"

@@ -71,7 +71,7 @@ class Workdir:
     def digests(self) -> dict[str, list[str]]:
         try:
             return dict(read_json(self.root / "digests.json"))
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return {}
 
     def digest(self, path: Path) -> str:
@@ -119,7 +119,7 @@ def read_manifest(path: Path) -> Plan:
 
             manifest = migration.upgraded(path.parents[1], manifest)
         return Plan.from_json(manifest)
-    except (ValueError, LookupError, TypeError, AttributeError):  # not JSON, or not the JSON of a plan
+    except ValueError, LookupError, TypeError, AttributeError:  # not JSON, or not the JSON of a plan
         raise UserError(f"{path} is damaged. Delete it: running its variant again writes it anew.") from None
 
 

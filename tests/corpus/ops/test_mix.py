@@ -49,7 +49,13 @@ def pairs(folder):
 )
 def test_oversampling_is_exact(tmp_path_factory, sizes, temperature, cap):
     folder = tmp_path_factory.mktemp("mix")
-    corpus(*options(folder, *map(numbered, "abcd", sizes)), "--temperature", temperature, "--cap", cap)
+    corpus(
+        *options(folder, *map(numbered, "abcd", sizes, strict=False)),
+        "--temperature",
+        temperature,
+        "--cap",
+        cap,
+    )
     uses = Counter(pairs(folder))
     cap = cap if len(sizes) > 1 else sizes[0]  # a corpus on its own is never cut
     largest = min(max(sizes), cap)

@@ -4,11 +4,11 @@ import io
 import json
 import lzma
 import shutil
-import sys
 import tarfile
 import tracemalloc
 import unicodedata
 import zipfile
+from compression import zstd
 from pathlib import Path
 
 import pytest
@@ -22,11 +22,6 @@ from orchestrator.corpus.read.input_file import MAX_LINE
 from orchestrator.corpus.read.reader import read
 from orchestrator.corpus.read.spec import Part
 from orchestrator.messages import UserError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 PAIRS = [("Grüße", "Greetings"), ('"Ja", sagte er.', '"Yes," he said.')]
 DE, EN = ("".join(line + "\n" for line in side) for side in zip(*PAIRS, strict=True))
