@@ -133,8 +133,9 @@ def run_beside_sockeye(program):
 def test_a_loss_scaler_takes_the_state_that_was_saved_on_a_cpu():
     program = """
 import supervise, torch
-saved, scaler = torch.cuda.amp.GradScaler(enabled=False).state_dict(), torch.cuda.amp.GradScaler()
-scaler._enabled = True  # as on a GPU
+saved = torch.cuda.amp.GradScaler(enabled=False).state_dict()
+scaler = torch.amp.GradScaler("cpu")
+scaler.__class__ = torch.cuda.amp.GradScaler  # which is otherwise enabled only on a GPU
 try:
     scaler.load_state_dict(saved)
 except RuntimeError:
