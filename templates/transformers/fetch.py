@@ -6,7 +6,7 @@ import sys
 from fnmatch import fnmatch
 from pathlib import Path
 
-from huggingface_hub import errors, snapshot_download
+from huggingface_hub import constants, errors, snapshot_download
 
 SMALL = ["*config.json", "*vocab.json", "tokenizer.json", "*tokens*.json", "*.model", "*.spm"]
 WEIGHTS = [["model*.safetensors", "model.safetensors.index.json"], ["pytorch_model*.bin", "*.bin.index.json"]]
@@ -26,6 +26,9 @@ def matching(folder, patterns):
 
 def download(name, revision):
     """Fetch a model into the hub's cache, with its weights in one format, and return the commit's folder."""
+    # Patch: the client overflows on a timeout of years, which some mirrors tell their users to set.
+    # Test: test_a_timeout_that_stands_for_never_is_accepted
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 60 * 60)
     try:
         for weights in WEIGHTS:
             patterns = {"allow_patterns": SMALL + weights, "ignore_patterns": "*/*"}

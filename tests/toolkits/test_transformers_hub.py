@@ -84,6 +84,11 @@ def test_a_work_directory_keeps_to_its_commit_and_gets_no_code(hub, tmp_path):
     assert hub.fetch("a/b", "cached", HF_HUB_OFFLINE="1").returncode == 0
 
 
+def test_a_timeout_that_stands_for_never_is_accepted(hub):
+    done = hub.fetch("a/b", "model", HF_HUB_ETAG_TIMEOUT="1500000000")
+    assert done.returncode == 0, done.stderr
+
+
 @pytest.mark.parametrize(
     ("name", "offline", "message"),
     [
