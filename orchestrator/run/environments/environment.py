@@ -127,11 +127,12 @@ class Environment:
         probe = subprocess.run(command, capture_output=True, text=True, env=variables)
         if not probe.returncode:
             return None
+        said = [line for line in probe.stderr.splitlines() if not line.startswith((" ", "Traceback"))]
         return (
             f"there is a GPU, but {self.name} cannot see one. Use --gpus none, or get a build that fits the "
             f"driver and card: `orch toolkit install {self.name} --gpu --force`. If pip has an index of your "
             "own, that cannot choose one, so make an environment and name it with `--env DIR`.\n"
-            + probe.stderr[-600:]
+            + "\n".join(said)[-600:]
         ).strip()
 
     def lacks(self, gpu: bool, force: bool) -> bool:
