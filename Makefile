@@ -26,7 +26,7 @@ schema: .venv/installed
 
 .venv/installed: setup.cfg
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 14))' || { echo 'orch needs Python 3.14. Install it, or add PYTHON=PATH to this command.' >&2; false; }
-	$(PYTHON) -m venv --clear .venv
+	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
