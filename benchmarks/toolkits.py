@@ -121,9 +121,8 @@ class Bench:
                 f"orch corpus collect --feed {label} --job 0 {files['target']} | {join} > {label}.txt",
             )
             ours = measure(command, self.folder, self.cores)
-            equal = sum(
-                map(str.__eq__, self.lines(f"{label}.txt"), self.lines("stock.txt"), strict=True)
-            ) / len(lines)
+            agree = map(str.__eq__, self.lines(f"{label}.txt"), self.lines("stock.txt"), strict=True)
+            equal = sum(agree) / len(lines)
             ratios = f"{stock.wall / ours.wall:7.2f} x wall {stock.cpu / ours.cpu:7.2f} x CPU"
             print(f"  {label:8}{ours}\n  ratio   {ratios}, {equal:.1%} of lines as stock's", flush=True)
 
